@@ -1,0 +1,31 @@
+import type { Table } from "../connectors/contract/table.ts";
+
+/** The catalog's names as one query sees them. Resolving a name twice gives the same `Table` objects. */
+export interface Namespace {
+  /**
+   * The tables behind one comma list, such as `["logs-*", "-logs-old", "search:incidents", "archive"]`. Each row of a
+   * source is in one table only. Indices whose field types conflict come as separate tables.
+   * Throws `UnknownSourceError` for an exact name that does not exist, and when nothing matches at all.
+   */
+  resolve(patterns: readonly string[], options: ResolveOptions): Promise<readonly Table[]>;
+}
+
+export interface ResolveOptions {
+  readonly wildcardsMatchDatasets: boolean;
+}
+
+/** A front end turns this into its own error, with the position and a suggestion. */
+export class UnknownSourceError extends Error {
+  readonly pattern: string;
+  /** Names that do exist. */
+  readonly known: readonly string[];
+  /** Anything else worth telling, such as a dataset that the wildcard would match under another setting. */
+  readonly hint: string | undefined;
+
+  constructor(pattern: string, known: readonly string[], hint?: string) {
+    super(`Unknown index [${pattern}]`);
+    this.pattern = pattern;
+    this.known = known;
+    this.hint = hint;
+  }
+}

@@ -1,0 +1,54 @@
+/** The server's settings after defaults are applied. Keys are spelled as in sluice.yaml; sizes are bytes, times milliseconds. */
+export interface Settings {
+  readonly host: string;
+  readonly port: number;
+  readonly data_dir: string;
+  /** Absolute folders under which `local` datasets may read. */
+  readonly local_roots: readonly string[];
+  /** `host:port` patterns that sources made through the API may use, beside AWS S3 and loopback. */
+  readonly allowed_endpoint_hosts: readonly string[];
+  readonly cache: {
+    /** Switches the listing and schema caches. */
+    readonly enabled: boolean;
+    readonly size: number;
+    readonly listing_ttl: number;
+    /** 0 is no limit. */
+    readonly schema_ttl: number;
+    readonly footer_size: number;
+    /** Counted from a footer's last read. */
+    readonly footer_ttl: number;
+    /** How long a cluster's index names and mappings are trusted. */
+    readonly mapping_ttl: number;
+  };
+  readonly limits: {
+    readonly max_listed_objects: number;
+    readonly max_discovered_files: number;
+    readonly max_glob_expansion: number;
+    readonly schema_max_fields: number;
+    readonly max_decompression_ratio: number;
+    readonly max_decompression_ratio_zstd: number;
+    readonly max_data_sources: number;
+    readonly max_datasets: number;
+    readonly memory: number;
+    /** Disk for fetched data that waits to be read. */
+    readonly spool: number;
+    /** Disk for finished results that wait to be sent. */
+    readonly results: number;
+    /** Rows in a join side or subquery that has to be held whole. */
+    readonly max_subquery_rows: number;
+  };
+  readonly s3: {
+    /** 0 is unlimited. */
+    readonly max_concurrent_requests: number;
+    /** 0 is unlimited. */
+    readonly throttle_max_retry_duration: number;
+    /** Allows `auth: managed_identity`, the credentials of the machine that Sluice runs on. */
+    readonly managed_identity: boolean;
+  };
+  readonly elasticsearch: {
+    readonly request_timeout: number;
+  };
+  readonly query: {
+    readonly wildcards_match_datasets: boolean;
+  };
+}

@@ -1,0 +1,86 @@
+import { type Sql, sql } from "./sql.ts";
+
+export type ColumnType =
+  | "boolean"
+  | "integer"
+  | "long"
+  | "unsigned_long"
+  | "double"
+  | "keyword"
+  | "text"
+  | "date"
+  | "date_nanos"
+  | "ip"
+  | "version"
+  | "dense_vector"
+  | "_source"
+  | "null"
+  | "unsupported";
+
+/** How one value of each type is held in DuckDB. Instants are UTC; a `date` has whole milliseconds. */
+export const SQL_TYPES: Readonly<Record<ColumnType, Sql>> = {
+  boolean: sql`BOOLEAN`,
+  integer: sql`INTEGER`,
+  long: sql`BIGINT`,
+  unsigned_long: sql`UBIGINT`,
+  double: sql`DOUBLE`,
+  keyword: sql`VARCHAR`,
+  text: sql`VARCHAR`,
+  date: sql`TIMESTAMP`,
+  date_nanos: sql`TIMESTAMP_NS`,
+  // 16 bytes, IPv4 mapped into IPv6, so that byte order is address order.
+  ip: sql`BLOB`,
+  version: sql`VARCHAR`,
+  // One value, not a multi-value.
+  dense_vector: sql`FLOAT[]`,
+  _source: sql`VARCHAR`,
+  null: sql`BOOLEAN`,
+  unsupported: sql`BOOLEAN`,
+};
+
+/** A full-text condition that the source judges with its own analyzers. */
+export interface Search {
+  readonly kind: "match";
+  readonly field: string;
+  readonly query: string;
+  /** Options of the Query DSL clause of the same name. */
+  readonly options: Readonly<Record<string, string | number | boolean>>;
+}
+
+interface Typed {
+  readonly name: string;
+  readonly type: ColumnType;
+}
+
+/** Something a scan can deliver. The role tells a file's own `_id` column from the metadata of that name. */
+export type Column =
+  | (Typed & { readonly role: "data" })
+  | (Typed & { readonly role: "metadata" })
+  /** A field outside the schema, read from the stored document as keyword. */
+  | (Typed & { readonly role: "unmapped" })
+  /** A boolean, never null, that says whether the row matches. The name is unique within a request. */
+  | (Typed & { readonly role: "search"; readonly search: Search });
+
+export function sameColumn(a: Column, b: Column): boolean {
+  return a.role === b.role && a.name === b.name;
+}
+
+/** Every metadata column. A source that has no such thing leaves it out of `Table.metadata`, and it reads as null. */
+export const METADATA_TYPES: ReadonlyMap<string, ColumnType> = new Map<string, ColumnType>([
+  ["_class", "keyword"],
+  ["_name", "keyword"],
+  ["_index", "keyword"],
+  ["_id", "keyword"],
+  ["_version", "long"],
+  ["_source", "_source"],
+  ["_score", "double"],
+  ["_ignored", "keyword"],
+  ["_index_mode", "keyword"],
+  ["_tsid", "keyword"],
+  ["_size", "integer"],
+  ["_file.path", "keyword"],
+  ["_file.name", "keyword"],
+  ["_file.directory", "keyword"],
+  ["_file.size", "long"],
+  ["_file.modified", "date"],
+]);

@@ -1,0 +1,68 @@
+import { type Column, sameColumn } from "./column.ts";
+import type { Scalar } from "./scalar.ts";
+import type { Sql } from "./sql.ts";
+
+export type Comparison = "=" | "!=" | "<" | "<=" | ">" | ">=";
+
+/** Literal text, any run of characters, or exactly one character. */
+export type PatternPart = { readonly literal: string } | "any" | "one";
+
+/**
+ * A condition on one row, which holds or does not. Negations sit at the leaves, so a source may widen any leaf that it
+ * cannot judge to "holds" and still return every wanted row.
+ *
+ * `compare`, `in` and `like`, negated or not, hold only for a cell with exactly one value. Their values are never null,
+ * and have the column's own type and range. `version` columns are compared for equality only.
+ */
+export type Predicate =
+  | { readonly kind: "compare"; readonly column: Column; readonly comparison: Comparison; readonly value: Scalar }
+  | { readonly kind: "in"; readonly column: Column; readonly values: readonly Scalar[]; readonly negated: boolean }
+  /** Case-sensitive, over the whole value. */
+  | {
+      readonly kind: "like";
+      readonly column: Column;
+      readonly pattern: readonly PatternPart[];
+      readonly negated: boolean;
+    }
+  /** Holds for a cell with no value; negated, for a cell with one or more. */
+  | { readonly kind: "null"; readonly column: Column; readonly negated: boolean }
+  | ComputedPredicate
+  /** With no operands, `and` always holds and `or` never does. */
+  | { readonly kind: "and"; readonly operands: readonly Predicate[] }
+  | { readonly kind: "or"; readonly operands: readonly Predicate[] };
+
+/** A condition that only DuckDB can judge, such as `year * 100 + month > 202403`. */
+export interface ComputedPredicate {
+  readonly kind: "computed";
+  readonly columns: readonly Column[];
+  /** The condition as the user wrote it. */
+  readonly description: string;
+  /**
+   * A SELECT of the rows of the SELECT `rows` that pass, with all their columns and perhaps more. It raises no warnings.
+   * `cells` says how to read each of `columns` in `rows`.
+   */
+  keep(rows: Sql, cells: readonly Cell[]): Sql;
+}
+
+/** SQL for a cell. A `list` holds one or more values and no null; a cell without values is NULL, never `[]`. */
+export interface Cell {
+  readonly sql: Sql;
+  readonly list: boolean;
+}
+
+export const ALWAYS: Predicate = { kind: "and", operands: [] };
+export const NEVER: Predicate = { kind: "or", operands: [] };
+
+export function columnsOf(predicate: Predicate): Column[] {
+  switch (predicate.kind) {
+    case "and":
+    case "or":
+      return predicate.operands
+        .flatMap(columnsOf)
+        .filter((column, at, all) => all.findIndex((other) => sameColumn(other, column)) === at);
+    case "computed":
+      return [...predicate.columns];
+    default:
+      return [predicate.column];
+  }
+}

@@ -1,0 +1,44 @@
+import type { DuckDBValue } from "@duckdb/node-api";
+import type { Sql } from "./sql.ts";
+
+/** What the engine lends to connectors for the length of one query. */
+export interface QueryContext {
+  /** Aborted when the query is cancelled, fails or ends. */
+  readonly signal: AbortSignal;
+  readonly database: Database;
+  readonly spool: Spool;
+  /** Repeats are dropped. */
+  warn(message: string): void;
+  /** Runs after the query, however it ended. `signal` is aborted by then. */
+  onClose(cleanUp: () => Promise<void> | void): void;
+}
+
+/** The query's own DuckDB connection, in UTC. Statements run one at a time, in the order given. */
+export interface Database {
+  /** Gives the number of rows that an INSERT, CREATE TABLE AS or COPY wrote. */
+  run(statement: Sql): Promise<number>;
+  rows(statement: Sql): Promise<DuckDBValue[][]>;
+  /** An unused name for a temporary table, which ends with the query at the latest. */
+  temporaryName(): Sql;
+  /**
+   * A VARCHAR expression that calls JavaScript for each row, at about a microsecond a row: a last resort.
+   * The arguments are VARCHAR. It cannot stand inside `TRY`.
+   */
+  script(compute: (values: readonly (string | null)[]) => string | null, operands: readonly Sql[]): Sql;
+}
+
+/** Disk for fetched data, within a budget that all queries share. */
+export interface Spool {
+  /** A good size for one batch. */
+  readonly batchBytes: number;
+  /** Whether a batch that nobody waits for yet may be fetched now. Reading ahead regardless could deadlock. */
+  hasRoomToReadAhead(bytes: number): boolean;
+  /** Waits for room and names a file, which the caller writes. Files left over go when the query ends. */
+  reserve(bytes: number, extension: string): Promise<SpoolFile>;
+}
+
+export interface SpoolFile {
+  readonly path: string;
+  /** Deletes the file and returns its room. Safe to call twice. */
+  release(): Promise<void>;
+}

@@ -1,0 +1,131 @@
+import type { Column } from "./column.ts";
+import type { Predicate } from "./predicate.ts";
+import type { Sql } from "./sql.ts";
+
+export type Json = null | boolean | number | bigint | string | readonly Json[] | JsonObject;
+export type JsonObject = { readonly [key: string]: Json | undefined };
+
+/**
+ * A source as one query sees it. All its scans, however many, read one listing or one point in time.
+ * It is opened with that query's `QueryContext`, and frees what it holds through `onClose`.
+ */
+export interface Table {
+  /** The name that messages and profiles use. */
+  readonly name: string;
+  readonly class: "dataset" | "index";
+  /** Role `data`, in the source's own order. */
+  readonly columns: readonly Column[];
+  /** The names from `METADATA_TYPES` that this source fills. */
+  readonly metadata: ReadonlySet<string>;
+  /** Whether scans may ask for columns of role `search` and `unmapped`. */
+  readonly searchable: boolean;
+  /** Does no I/O; the scan's methods do. */
+  scan(request: ScanRequest): Scan;
+  profile(): SourceProfile;
+}
+
+/**
+ * Only `columns` is binding. Whatever else a connector declines, the engine does: it checks `filters` again on every
+ * batch of rows, and sorts, limits and aggregates for itself.
+ */
+export interface ScanRequest {
+  /** Delivered as `c0`, `c1`, … Includes all that the other fields name. May be empty, when only the row count matters. */
+  readonly columns: readonly Column[];
+  /** Every row for which all of these hold must be delivered. Other rows may be. */
+  readonly filters: readonly Predicate[];
+  /** Join keys. Rows that fail one are of no use, but unlike `filters` they never need to be applied exactly. */
+  readonly keyFilters: readonly Predicate[];
+  /** Only the first `count` rows that pass `filters` are needed. They may be delivered in any order. */
+  readonly limit?: { readonly count: number; readonly order: readonly SortKey[] };
+  /** The query may well stop after about this many rows, so start with small batches and do not read far ahead. */
+  readonly expectedRows?: number;
+  /** Batches of kind `partials` are welcome. Never set together with `limit`. */
+  readonly aggregate?: AggregateRequest;
+}
+
+/** A multi-valued cell sorts by its least value ascending and its greatest descending. */
+export interface SortKey {
+  readonly column: Column;
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+}
+
+/**
+ * Partial rows summarise exactly the rows that pass `filters`, and only where every group column is single-valued.
+ * A group may appear any number of times; one that holds no row must not appear, unless `groups` is empty.
+ */
+export interface AggregateRequest {
+  readonly groups: readonly Group[];
+  readonly measures: readonly Measure[];
+}
+
+/** With a bucket, the delivered value may be any value of the column's type that lies in the same bucket. */
+export interface Group {
+  readonly column: Column;
+  readonly bucket?: Bucket;
+}
+
+export type Bucket =
+  /** Multiples of `millis` from 1970-01-01T00:00Z. */
+  | { readonly kind: "fixed"; readonly millis: number }
+  /** Weeks start on Monday. */
+  | { readonly kind: "calendar"; readonly unit: "day" | "week" | "month" | "quarter" | "year"; readonly zone: string }
+  /** `floor(value / width)`, worked out in doubles. */
+  | { readonly kind: "number"; readonly width: number };
+
+/**
+ * Over every value of every cell. `count` without a column counts rows, and is a BIGINT, never null. `sum` is a HUGEINT
+ * for whole numbers and a DOUBLE otherwise; `min` and `max` have the column's type. Those three are null without values.
+ */
+export interface Measure {
+  readonly function: "count" | "sum" | "min" | "max";
+  readonly column?: Column;
+  /** Only rows for which this holds take part. */
+  readonly filter?: Predicate;
+}
+
+export interface Scan {
+  /** About how many rows `batches` would deliver, and what reading them costs. Reads no rows. */
+  estimate(): Promise<Estimate>;
+  /** Reads no rows. */
+  explain(): Promise<ScanExplanation>;
+  /** Called at most once. The engine may stop early; the connector then stops fetching. No rows may mean no batch. */
+  batches(): AsyncIterable<Batch>;
+}
+
+export interface Estimate {
+  readonly rows: number;
+  /** Reading a row from a cluster costs far more than reading one from a columnar file. Files are about 1. */
+  readonly costPerRow: number;
+  /** The most join keys worth sending; past it a plain scan is cheaper. */
+  readonly maxKeys: number;
+}
+
+export interface ScanExplanation {
+  /** The exact requests, or the selection of files. */
+  readonly asked: JsonObject;
+  /** What the source was offered and left to the engine. */
+  readonly local: readonly { readonly what: string; readonly why: string }[];
+}
+
+export interface Batch {
+  /** `rows` has the request's columns as `c0`, `c1`, … `partials` has its groups and then its measures, named likewise. */
+  readonly kind: "rows" | "partials";
+  /** A SELECT, which may be run more than once until `release`. Each column has its type from `SQL_TYPES`. */
+  readonly sql: Sql;
+  /** Per column, whether it is a list of that type in this batch (see `Cell`). */
+  readonly lists: readonly boolean[];
+  /** True if it is known that no batch follows, which spares a small scan the copy into a table. */
+  readonly last: boolean;
+  /** Frees the files or tables behind it. The engine may call it after the iteration has ended. */
+  release(): Promise<void>;
+  /** Turns an error that DuckDB raised while reading this batch into one that names the file and the cause. */
+  explainFailure?(error: Error): Promise<Error | undefined>;
+}
+
+/** Totals over everything this query asked of the source, schema reads included. */
+export interface SourceProfile extends JsonObject {
+  readonly requests: number;
+  readonly bytes: number;
+  readonly cache_hits: number;
+}

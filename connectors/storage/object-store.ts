@@ -1,0 +1,56 @@
+import type { Readable } from "node:stream";
+
+export interface StoredObject {
+  /** `s3://bucket/key` or `file:///path`, with the key as it is, not percent-encoded. */
+  readonly uri: string;
+  /** Empty on local disk. */
+  readonly bucket: string;
+  /** On local disk, the absolute path without its first slash. */
+  readonly key: string;
+  readonly size: number;
+  /** Changes whenever the content does: the ETag, or a file's inode, size and times. */
+  readonly version: string;
+  /** Epoch milliseconds. */
+  readonly modified: number | undefined;
+}
+
+/** `end` is exclusive. */
+export interface ByteRange {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** What one query has asked of one source. */
+export interface Usage {
+  requests: number;
+  bytes: number;
+  cacheHits: number;
+}
+
+export interface Access {
+  readonly signal: AbortSignal;
+  readonly usage: Usage;
+}
+
+export interface ListingPage {
+  readonly objects: readonly StoredObject[];
+  /** Full prefixes, each ending in a slash. Only a shallow listing has them. */
+  readonly folders: readonly string[];
+}
+
+/**
+ * S3 or local disk. It bounds its own concurrency and retries what is transient, so callers may ask for much at once.
+ * Reads give the bytes of the listed version or throw `SourceChangedError`; other failures are `SluiceError`s that
+ * name the object.
+ */
+export interface ObjectStore {
+  /** Tells stores and their credentials apart in cache keys. Holds no secret. */
+  readonly id: string;
+  list(bucket: string, prefix: string, depth: "shallow" | "deep", access: Access): AsyncIterable<ListingPage>;
+  stat(bucket: string, key: string, access: Access): Promise<StoredObject | undefined>;
+  read(object: StoredObject, range: ByteRange, access: Access): Promise<Buffer>;
+  /** Resumes after a cut connection. Destroying the stream ends the download. */
+  stream(object: StoredObject, range: ByteRange, access: Access): Readable;
+  /** Where DuckDB can read the object in place, if it can. */
+  localPath(object: StoredObject): string | undefined;
+}
