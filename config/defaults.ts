@@ -1,0 +1,64 @@
+import { totalmem } from "node:os";
+import type { Settings } from "./settings.ts";
+
+export type SettingsOverrides = {
+  readonly [Key in keyof Settings]?: Settings[Key] extends readonly unknown[] ? Settings[Key] : Partial<Settings[Key]>;
+};
+
+const MB = 1024 ** 2;
+const GB = 1024 ** 3;
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+
+const DEFAULTS: Settings = {
+  host: "127.0.0.1",
+  port: 9280,
+  data_dir: ".sluice",
+  local_roots: [],
+  allowed_endpoint_hosts: [],
+  cache: {
+    enabled: true,
+    size: 128 * MB,
+    listing_ttl: 5 * MINUTE,
+    schema_ttl: 20 * MINUTE,
+    footer_size: 256 * MB,
+    footer_ttl: 5 * MINUTE,
+    mapping_ttl: 30 * SECOND,
+  },
+  limits: {
+    max_listed_objects: 1_000_000,
+    max_discovered_files: 25_000,
+    max_glob_expansion: 100,
+    schema_max_fields: 1000,
+    max_decompression_ratio: 200,
+    max_decompression_ratio_zstd: 2000,
+    max_data_sources: 100,
+    max_datasets: 1000,
+    memory: Math.min(4 * GB, Math.floor(totalmem() / 2)),
+    spool: 2 * GB,
+    results: 4 * GB,
+    max_subquery_rows: 100_000_000,
+  },
+  s3: { max_concurrent_requests: 64, throttle_max_retry_duration: 30 * SECOND, managed_identity: false },
+  elasticsearch: { request_timeout: 2 * MINUTE },
+  query: { wildcards_match_datasets: false },
+};
+
+/** `defaultSettings({ cache: { listing_ttl: 0 } })` changes that one key and keeps the rest of `cache`. */
+export function defaultSettings(overrides: SettingsOverrides = {}): Settings {
+  return withOverrides(DEFAULTS, overrides);
+}
+
+export function withOverrides(settings: Settings, overrides: SettingsOverrides): Settings {
+  return merge(settings, overrides) as Settings;
+}
+
+function merge(base: object, overrides: object): object {
+  const merged: Record<string, unknown> = { ...base };
+  for (const [key, value] of Object.entries(overrides)) {
+    if (value === undefined) continue;
+    const isSection = typeof value === "object" && !Array.isArray(value);
+    merged[key] = isSection ? merge(merged[key] as object, value) : value;
+  }
+  return merged;
+}
