@@ -1,3 +1,10 @@
+import {
+  DuckDBBlobValue,
+  DuckDBListValue,
+  DuckDBTimestampNanosecondsValue,
+  DuckDBTimestampValue,
+  type DuckDBValue,
+} from "@duckdb/node-api";
 import { type ColumnType, SQL_TYPES } from "./column.ts";
 import { blob, type Sql, sql, text } from "./sql.ts";
 
@@ -36,4 +43,36 @@ export function compareScalars(a: Scalar, b: Scalar): number {
   if (a instanceof Uint8Array && b instanceof Uint8Array) return Buffer.compare(a, b);
   if (Number.isNaN(a) || Number.isNaN(b)) return Number(Number.isNaN(a)) - Number(Number.isNaN(b));
   return a < b ? -1 : a > b ? 1 : 0;
+}
+
+/** A list of any length as one string that DuckDB parses, which is far quicker than a literal for each value. */
+export function scalarListSql(values: readonly Scalar[], type: ColumnType): Sql {
+  const texts = sql`from_json(${text(JSON.stringify(values.map(plainText)))}, '["VARCHAR"]')`;
+  switch (type) {
+    case "date":
+      return sql`list_transform(${texts}, lambda v: epoch_ms(v::BIGINT))`;
+    case "date_nanos":
+      return sql`list_transform(${texts}, lambda v: make_timestamp_ns(v::BIGINT))`;
+    case "ip":
+      return sql`list_transform(${texts}, lambda v: unhex(v))`;
+    default:
+      return sql`${texts}::${SQL_TYPES[type]}[]`;
+  }
+}
+
+function plainText(value: Scalar): string {
+  if (value instanceof Uint8Array) return Buffer.from(value).toString("hex");
+  if (value instanceof Float32Array) return `[${value.join(",")}]`;
+  // The round trip replaces a lone surrogate, which DuckDB's JSON parser would refuse.
+  return Object.is(value, -0) ? "-0" : Buffer.from(String(value)).toString();
+}
+
+/** A value that DuckDB returned for the SQL type of `type`. */
+export function scalarOf(value: NonNullable<DuckDBValue>, type: ColumnType): Scalar {
+  if (value instanceof DuckDBTimestampValue) return value.micros / 1000n;
+  if (value instanceof DuckDBTimestampNanosecondsValue) return value.nanos;
+  if (value instanceof DuckDBBlobValue) return Uint8Array.from(value.bytes);
+  if (value instanceof DuckDBListValue) return Float32Array.from(value.items as readonly number[]);
+  if (typeof value === "object") throw new Error(`A ${value.constructor.name} is not a value of type ${type}`);
+  return type === "integer" ? BigInt(value) : value;
 }

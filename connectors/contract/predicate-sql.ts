@@ -1,0 +1,84 @@
+import type { Column } from "./column.ts";
+import type { Cell, Comparison, ComputedPredicate, PatternPart, Predicate } from "./predicate.ts";
+import { scalarListSql, scalarSql } from "./scalar.ts";
+import { allOf, anyOf, type Sql, sql, text } from "./sql.ts";
+
+const OPERATORS: Readonly<Record<Comparison, Sql>> = {
+  "=": sql`=`,
+  "!=": sql`<>`,
+  "<": sql`<`,
+  "<=": sql`<=`,
+  ">": sql`>`,
+  ">=": sql`>=`,
+};
+
+/** DuckDB takes about 20 µs to bind each item of an IN list, and next to nothing to parse one string. */
+const LONGEST_IN_LIST = 200;
+
+/**
+ * A SELECT of the rows of the SELECT `rows` for which every predicate holds, with all their columns and perhaps more.
+ * A `computed` predicate inside an `or` counts as holding, so the result is then a superset.
+ */
+export function keepMatching(rows: Sql, predicates: readonly Predicate[], cellOf: (column: Column) => Cell): Sql {
+  const conjuncts = predicates.flatMap(conjunctsOf);
+  const conditions = conjuncts.map((predicate) => predicateSql(predicate, cellOf));
+  return conjuncts
+    .filter((predicate): predicate is ComputedPredicate => predicate.kind === "computed")
+    .reduce(
+      (kept, computed) => computed.keep(kept, computed.columns.map(cellOf)),
+      sql`SELECT * FROM (${rows}) WHERE ${allOf(conditions)}`,
+    );
+}
+
+/** True where the predicate holds, and false or NULL elsewhere. `computed` predicates count as holding. */
+export function predicateSql(predicate: Predicate, cellOf: (column: Column) => Cell): Sql {
+  switch (predicate.kind) {
+    case "and":
+      return allOf(predicate.operands.map((operand) => predicateSql(operand, cellOf)));
+    case "or":
+      return anyOf(predicate.operands.map((operand) => predicateSql(operand, cellOf)));
+    case "computed":
+      return sql`true`;
+    case "null":
+      return sql`(${cellOf(predicate.column).sql} IS ${predicate.negated ? sql`NOT NULL` : sql`NULL`})`;
+    case "compare": {
+      const { column, comparison, value } = predicate;
+      return sql`(${onlyValue(cellOf(column))} ${OPERATORS[comparison]} ${scalarSql(value, column.type)})`;
+    }
+    case "in": {
+      const value = onlyValue(cellOf(predicate.column));
+      if (predicate.values.length === 0) return predicate.negated ? sql`(${value} IS NOT NULL)` : sql`false`;
+      return sql`(${value} ${predicate.negated ? sql`NOT IN` : sql`IN`} (${itemsSql(predicate)}))`;
+    }
+    case "like": {
+      const pattern = text(predicate.pattern.map(likeText).join(""));
+      const operator = predicate.negated ? sql`NOT LIKE` : sql`LIKE`;
+      return sql`(${onlyValue(cellOf(predicate.column))} ${operator} ${pattern} ESCAPE '\')`;
+    }
+  }
+}
+
+/** The cell's value if it has exactly one. */
+export function onlyValue(cell: Cell): Sql {
+  return cell.list ? sql`(CASE WHEN len(${cell.sql}) = 1 THEN (${cell.sql})[1] END)` : cell.sql;
+}
+
+/** The cell as a list, whether or not it is one. */
+export function asList(cell: Cell): Sql {
+  return cell.list ? cell.sql : sql`(CASE WHEN ${cell.sql} IS NOT NULL THEN [${cell.sql}] END)`;
+}
+
+function conjunctsOf(predicate: Predicate): Predicate[] {
+  return predicate.kind === "and" ? predicate.operands.flatMap(conjunctsOf) : [predicate];
+}
+
+function itemsSql({ column, values }: Extract<Predicate, { kind: "in" }>): Sql {
+  if (values.length <= LONGEST_IN_LIST) return sql`${values.map((value) => scalarSql(value, column.type))}`;
+  return sql`SELECT unnest(${scalarListSql(values, column.type)})`;
+}
+
+function likeText(part: PatternPart): string {
+  if (part === "any") return "%";
+  if (part === "one") return "_";
+  return part.literal.replace(/[\\%_]/g, "\\$&");
+}

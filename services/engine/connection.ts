@@ -1,0 +1,94 @@
+import type { DuckDBConnection, DuckDBMaterializedResult, DuckDBValue } from "@duckdb/node-api";
+import { SluiceError } from "../../connectors/contract/errors.ts";
+import type { Database } from "../../connectors/contract/query-context.ts";
+import { type Sql, sql } from "../../connectors/contract/sql.ts";
+import type { Callbacks, Listener, Registration, Script } from "./callbacks.ts";
+
+const INTERRUPT_INTERVAL_MS = 5;
+
+/** One query's DuckDB connection. Its temporary tables are invisible to other queries and end with it. */
+export class Connection implements Database {
+  readonly #connection: DuckDBConnection;
+  readonly #callbacks: Callbacks;
+  readonly #signal: AbortSignal;
+  readonly #registrations: Registration[] = [];
+  #queue: Promise<unknown> = Promise.resolve();
+  #names = 0;
+
+  constructor(connection: DuckDBConnection, callbacks: Callbacks, signal: AbortSignal) {
+    this.#connection = connection;
+    this.#callbacks = callbacks;
+    this.#signal = signal;
+  }
+
+  run(statement: Sql): Promise<number> {
+    return this.#enqueue(statement, async (result) => {
+      // CREATE TABLE AS gives its count as a row, not in `rowsChanged`.
+      const count = result.chunkCount > 0 ? result.getChunk(0).getColumnVector(0).getItem(0) : 0;
+      return typeof count === "bigint" ? Number(count) : 0;
+    });
+  }
+
+  rows(statement: Sql): Promise<DuckDBValue[][]> {
+    return this.#enqueue(statement, async (result) =>
+      Array.from({ length: result.chunkCount }, (_, at) => result.getChunk(at).getRows()).flat(),
+    );
+  }
+
+  temporaryName(): Sql {
+    return sql`temporary_${++this.#names}`;
+  }
+
+  script = (compute: Script, operands: readonly Sql[]): Sql => this.#keep(this.#callbacks.script(compute, operands));
+
+  /** An expression that is always false, and tells `listener` the VARCHAR `message` of each row that reaches it. */
+  report(listener: Listener, message: Sql): Sql {
+    return this.#keep(this.#callbacks.report(listener, message));
+  }
+
+  /** The signal must be aborted first, so that a running statement stops. */
+  async close(): Promise<void> {
+    await this.#queue;
+    for (const registration of this.#registrations) registration.remove();
+    this.#connection.closeSync();
+  }
+
+  #keep(registration: Registration): Sql {
+    this.#registrations.push(registration);
+    return registration.call;
+  }
+
+  #enqueue<Value>(statement: Sql, read: (result: DuckDBMaterializedResult) => Promise<Value>): Promise<Value> {
+    const value = this.#queue.then(() => this.#execute(statement)).then(read);
+    this.#queue = value.catch(() => undefined);
+    return value;
+  }
+
+  async #execute(statement: Sql): Promise<DuckDBMaterializedResult> {
+    this.#signal.throwIfAborted();
+    let interrupting: NodeJS.Timeout | undefined;
+    // An interrupt that comes before the statement has started is lost, so keep sending it.
+    const interrupt = (): void => {
+      interrupting = setInterval(() => this.#connection.interrupt(), INTERRUPT_INTERVAL_MS);
+    };
+    this.#signal.addEventListener("abort", interrupt, { once: true });
+    try {
+      return await this.#connection.run(statement);
+    } catch (error) {
+      this.#signal.throwIfAborted();
+      throw explainExhaustion(error);
+    } finally {
+      this.#signal.removeEventListener("abort", interrupt);
+      clearInterval(interrupting);
+    }
+  }
+}
+
+function explainExhaustion(error: unknown): unknown {
+  if (!(error instanceof Error && error.message.includes("Out of Memory Error"))) return error;
+  return new SluiceError(
+    "circuit_breaking_exception",
+    "The query needs more memory than [limits.memory] allows. Narrow the query, or raise that setting",
+    { cause: error },
+  );
+}

@@ -1,0 +1,86 @@
+import { SluiceError } from "../../connectors/contract/errors.ts";
+
+/** With nothing returned for this long, the holders are taken to be waiting on each other. */
+const STALL_MS = 60_000;
+
+interface Waiter {
+  readonly bytes: number;
+  admit(): void;
+  progress(): void;
+}
+
+/** Bytes of disk that all queries share. Those who must wait are served in order. */
+export class DiskBudget {
+  readonly size: number;
+  readonly #setting: string;
+  readonly #waiters = new Set<Waiter>();
+  #used = 0;
+
+  constructor(size: number, setting: string) {
+    this.size = size;
+    this.#setting = setting;
+  }
+
+  get used(): number {
+    return this.#used;
+  }
+
+  get contended(): boolean {
+    return this.#waiters.size > 0;
+  }
+
+  async take(bytes: number, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    if (bytes > this.size) throw this.exceeded(`${bytes} bytes of disk at once`);
+    if (!this.contended && this.#used + bytes <= this.size) this.#used += bytes;
+    else await this.#wait(bytes, signal);
+  }
+
+  giveBack(bytes: number): void {
+    this.#used -= bytes;
+    for (const waiter of this.#waiters) waiter.progress();
+    this.#admitWaiters();
+  }
+
+  exceeded(need: string): SluiceError {
+    return new SluiceError(
+      "circuit_breaking_exception",
+      `The query needs ${need}, and [${this.#setting}] allows ${this.size} bytes for all queries together. Narrow the query, or raise that setting`,
+    );
+  }
+
+  #wait(bytes: number, signal: AbortSignal): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const leave = (): void => {
+        this.#waiters.delete(waiter);
+        clearTimeout(stall);
+        signal.removeEventListener("abort", abort);
+      };
+      const giveUp = (reason: unknown): void => {
+        leave();
+        reject(reason);
+        this.#admitWaiters();
+      };
+      const abort = (): void => giveUp(signal.reason);
+      const stall = setTimeout(() => giveUp(this.exceeded(`${bytes} more bytes of disk`)), STALL_MS);
+      const waiter: Waiter = {
+        bytes,
+        admit: () => {
+          leave();
+          resolve();
+        },
+        progress: () => stall.refresh(),
+      };
+      signal.addEventListener("abort", abort, { once: true });
+      this.#waiters.add(waiter);
+    });
+  }
+
+  #admitWaiters(): void {
+    for (const waiter of this.#waiters) {
+      if (this.#used + waiter.bytes > this.size) return;
+      this.#used += waiter.bytes;
+      waiter.admit();
+    }
+  }
+}

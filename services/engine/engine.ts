@@ -1,0 +1,78 @@
+import { mkdir, mkdtemp, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { type DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
+import type { Settings } from "../../config/settings.ts";
+import { SourceChangedError } from "../../connectors/contract/errors.ts";
+import { sql, text } from "../../connectors/contract/sql.ts";
+import { Callbacks } from "./callbacks.ts";
+import { DiskBudget } from "./disk-budget.ts";
+import { type EngineResources, Session } from "./session.ts";
+
+/** One DuckDB instance, and the disk that its queries share. */
+export class Engine {
+  readonly #instance: DuckDBInstance;
+  readonly #resources: EngineResources;
+  readonly #running = new Map<Session, Promise<unknown>>();
+
+  private constructor(instance: DuckDBInstance, resources: EngineResources) {
+    this.#instance = instance;
+    this.#resources = resources;
+  }
+
+  static async start(settings: Settings): Promise<Engine> {
+    const spoolRoot = join(settings.data_dir, "spool");
+    await mkdir(spoolRoot, { recursive: true, mode: 0o700 });
+    const spoolFolder = await mkdtemp(join(spoolRoot, `${process.pid}-`));
+    const instance = await DuckDBInstance.create(":memory:", {
+      autoinstall_known_extensions: "false",
+      autoload_known_extensions: "false",
+      memory_limit: `${settings.limits.memory}B`,
+      temp_directory: join(spoolFolder, "spill"),
+      // It would keep spool files in memory after their one use.
+      enable_external_file_cache: "false",
+    });
+    const connection = await instance.connect();
+    await configure(connection);
+    const callbacks = new Callbacks(connection);
+    connection.closeSync();
+    return new Engine(instance, {
+      settings,
+      callbacks,
+      spoolFolder,
+      scanBudget: new DiskBudget(settings.limits.spool, "limits.spool"),
+      resultBudget: new DiskBudget(settings.limits.results, "limits.results"),
+    });
+  }
+
+  /** Runs `work` in a session of its own, and once more in a fresh one if a source changed under it. */
+  async query<Result>(signal: AbortSignal, work: (session: Session) => Promise<Result>): Promise<Result> {
+    try {
+      return await this.#attempt(signal, work);
+    } catch (error) {
+      if (!(error instanceof SourceChangedError)) throw error;
+      return await this.#attempt(signal, work);
+    }
+  }
+
+  /** Waits for the queries that still run; cancel them first to be quick. */
+  async close(): Promise<void> {
+    await Promise.allSettled(this.#running.values());
+    this.#instance.closeSync();
+    await rm(this.#resources.spoolFolder, { recursive: true, force: true });
+  }
+
+  async #attempt<Result>(signal: AbortSignal, work: (session: Session) => Promise<Result>): Promise<Result> {
+    const session = new Session(await this.#instance.connect(), this.#resources, signal);
+    const result = (async () => work(session))().finally(async () => {
+      await session.close();
+      this.#running.delete(session);
+    });
+    this.#running.set(session, result);
+    return result;
+  }
+}
+
+async function configure(connection: DuckDBConnection): Promise<void> {
+  await connection.run(sql`SET GLOBAL TimeZone = ${text("UTC")}`);
+  await connection.run(sql`SET GLOBAL Calendar = ${text("gregorian")}`);
+}

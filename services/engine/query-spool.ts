@@ -1,0 +1,51 @@
+import { randomUUID } from "node:crypto";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { Spool, SpoolFile } from "../../connectors/contract/query-context.ts";
+import type { DiskBudget } from "./disk-budget.ts";
+
+const LARGEST_BATCH = 64 * 1024 * 1024;
+const BATCHES_IN_BUDGET = 8;
+
+/** One query's share of a disk budget. */
+export class QuerySpool implements Spool {
+  readonly batchBytes: number;
+  readonly #folder: string;
+  readonly #budget: DiskBudget;
+  readonly #signal: AbortSignal;
+  readonly #files = new Set<SpoolFile>();
+
+  constructor(folder: string, budget: DiskBudget, signal: AbortSignal) {
+    this.#folder = folder;
+    this.#budget = budget;
+    this.#signal = signal;
+    this.batchBytes = Math.min(LARGEST_BATCH, Math.ceil(budget.size / BATCHES_IN_BUDGET));
+  }
+
+  /** Half of the budget is kept for batches that a query is waiting for. */
+  hasRoomToReadAhead(bytes: number): boolean {
+    return !this.#budget.contended && this.#budget.used + bytes <= this.#budget.size / 2;
+  }
+
+  async reserve(bytes: number, extension: string): Promise<SpoolFile> {
+    await this.#budget.take(bytes, this.#signal);
+    const path = join(this.#folder, `${randomUUID()}.${extension.replace(/^\./, "")}`);
+    let removal: Promise<void> | undefined;
+    const file: SpoolFile = {
+      path,
+      release: () => {
+        removal ??= rm(path, { force: true }).finally(() => {
+          this.#files.delete(file);
+          this.#budget.giveBack(bytes);
+        });
+        return removal;
+      },
+    };
+    this.#files.add(file);
+    return file;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#files].map((file) => file.release()));
+  }
+}

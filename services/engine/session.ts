@@ -1,0 +1,78 @@
+import { setMaxListeners } from "node:events";
+import type { DuckDBConnection } from "@duckdb/node-api";
+import type { Settings } from "../../config/settings.ts";
+import { SluiceError } from "../../connectors/contract/errors.ts";
+import type { QueryContext } from "../../connectors/contract/query-context.ts";
+import type { Callbacks } from "./callbacks.ts";
+import { Connection } from "./connection.ts";
+import type { DiskBudget } from "./disk-budget.ts";
+import { QuerySpool } from "./query-spool.ts";
+
+/** What all sessions share. */
+export interface EngineResources {
+  readonly settings: Settings;
+  readonly callbacks: Callbacks;
+  readonly spoolFolder: string;
+  readonly scanBudget: DiskBudget;
+  readonly resultBudget: DiskBudget;
+}
+
+/** Everything that one attempt at one query holds. */
+export class Session implements QueryContext {
+  readonly signal: AbortSignal;
+  readonly settings: Settings;
+  readonly database: Connection;
+  readonly spool: QuerySpool;
+  readonly resultSpool: QuerySpool;
+  readonly #ending = new AbortController();
+  readonly #warnings = new Set<string>();
+  readonly #cleanUps: (() => Promise<void> | void)[] = [];
+  #closed = false;
+
+  constructor(connection: DuckDBConnection, resources: EngineResources, cancellation: AbortSignal) {
+    this.signal = this.#ending.signal;
+    // Every request in flight listens.
+    setMaxListeners(0, this.signal);
+    this.settings = resources.settings;
+    this.database = new Connection(connection, resources.callbacks, this.signal);
+    this.spool = new QuerySpool(resources.spoolFolder, resources.scanBudget, this.signal);
+    this.resultSpool = new QuerySpool(resources.spoolFolder, resources.resultBudget, this.signal);
+
+    const cancel = (): void => this.#ending.abort(cancelled(cancellation.reason));
+    if (cancellation.aborted) cancel();
+    cancellation.addEventListener("abort", cancel, { once: true });
+    this.onClose(() => cancellation.removeEventListener("abort", cancel));
+  }
+
+  get warnings(): string[] {
+    return [...this.#warnings];
+  }
+
+  warn(message: string): void {
+    this.#warnings.add(message);
+  }
+
+  onClose(cleanUp: () => Promise<void> | void): void {
+    // A request that was in flight when the query failed may still bring something to free.
+    if (this.#closed) void settle(cleanUp);
+    else this.#cleanUps.push(cleanUp);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#ending.abort(cancelled(undefined));
+    await Promise.all([this.database.close(), ...this.#cleanUps.splice(0).map(settle)]);
+    await Promise.all([this.spool.close(), this.resultSpool.close()]);
+  }
+}
+
+function cancelled(reason: unknown): SluiceError {
+  return reason instanceof SluiceError
+    ? reason
+    : new SluiceError("task_cancelled_exception", "The query was cancelled");
+}
+
+/** A failed clean-up must not replace the query's own outcome. */
+async function settle(cleanUp: () => Promise<void> | void): Promise<void> {
+  await Promise.allSettled([(async () => cleanUp())()]);
+}
