@@ -14,6 +14,7 @@ const DEFAULTS: Settings = {
   host: "127.0.0.1",
   port: 9280,
   data_dir: ".sluice",
+  log_level: "info",
   local_roots: [],
   allowed_endpoint_hosts: [],
   cache: {
@@ -34,6 +35,7 @@ const DEFAULTS: Settings = {
     max_decompression_ratio_zstd: 2000,
     max_data_sources: 100,
     max_datasets: 1000,
+    request_body: 10 * MB,
     memory: Math.min(4 * GB, Math.floor(totalmem() / 2)),
     spool: 2 * GB,
     results: 4 * GB,

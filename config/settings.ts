@@ -3,6 +3,7 @@ export interface Settings {
   readonly host: string;
   readonly port: number;
   readonly data_dir: string;
+  readonly log_level: "debug" | "info" | "warn" | "error" | "silent";
   /** Absolute folders under which `local` datasets may read. */
   readonly local_roots: readonly string[];
   /** `host:port` patterns that sources made through the API may use, beside AWS S3 and loopback. */
@@ -29,6 +30,8 @@ export interface Settings {
     readonly max_decompression_ratio_zstd: number;
     readonly max_data_sources: number;
     readonly max_datasets: number;
+    /** A request's body, after decompression. */
+    readonly request_body: number;
     readonly memory: number;
     /** Disk for fetched data that waits to be read. */
     readonly spool: number;

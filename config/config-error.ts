@@ -1,0 +1,2 @@
+/** A mistake in how Sluice was set up. The message is for the operator and needs no stack trace. */
+export class ConfigError extends Error {}

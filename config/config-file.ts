@@ -1,0 +1,83 @@
+import { readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { ConfigError } from "./config-error.ts";
+import { type Environment, expandReferences } from "./references.ts";
+
+export type KeyPath = readonly PropertyKey[];
+
+export interface ConfigFile {
+  /** Relative paths in the file start here. */
+  readonly folder: string;
+  /** With its references replaced. */
+  readonly content: unknown;
+  /** Such as `sluice.yaml, line 3`. */
+  locate(path: KeyPath): string;
+}
+
+export function readConfigFile(file: string, environment: Environment): ConfigFile {
+  const lineCounter = new LineCounter();
+  // A pretty error would quote the line, which may hold a secret.
+  const document = parseDocument(readText(file), { lineCounter, prettyErrors: false, merge: true });
+  const at = (offset: number): string => `${file}, line ${lineCounter.linePos(offset).line}`;
+  const locate = (path: KeyPath): string => at(offsetOf(document, path));
+  const folder = dirname(resolve(file));
+
+  const [problem] = [...document.errors, ...document.warnings];
+  if (problem)
+    throw new ConfigError(`${at(problem.pos[0])}: not valid YAML: ${ADVICE[problem.code] ?? problem.message}`);
+
+  function expand(value: unknown, path: KeyPath): unknown {
+    if (Array.isArray(value)) return value.map((item, index) => expand(item, [...path, index]));
+    if (typeof value === "object" && value !== null) {
+      return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, expand(item, [...path, key])]));
+    }
+    try {
+      return typeof value === "string" ? expandReferences(value, environment, folder) : value;
+    } catch (error) {
+      throw new ConfigError(`${locate(path)}: [${path.join(".")}] ${(error as Error).message}`);
+    }
+  }
+
+  return { folder, content: expand(toData(document, file), []), locate };
+}
+
+const QUOTE_IT = `put quotes around a value that holds \${…} or starts with a sign such as * ! & @ % | or >`;
+
+/** In place of messages that quote the text, or that say too little. */
+const ADVICE: Readonly<Record<string, string>> = {
+  TAG_RESOLVE_FAILED: QUOTE_IT,
+  BAD_SCALAR_START: QUOTE_IT,
+  UNEXPECTED_TOKEN: `check the indentation and the brackets, and ${QUOTE_IT}`,
+  BAD_DQ_ESCAPE: "a backslash inside double quotes starts an escape; use single quotes",
+  MULTIPLE_DOCS: "the file must hold one document",
+};
+
+function readText(file: string): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+  } catch (error) {
+    throw new ConfigError(`Cannot read ${file}: ${(error as Error).message}`);
+  }
+}
+
+function toData(document: Document, file: string): unknown {
+  try {
+    return document.toJS();
+  } catch {
+    throw new ConfigError(`${file}: not valid YAML: an alias has no anchor or repeats too often; ${QUOTE_IT}`);
+  }
+}
+
+/** Where the deepest key of `path` that the file has is written. */
+function offsetOf(document: Document, path: KeyPath): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const step of path) {
+    const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && String(key.value) === step) : undefined;
+    node = isSeq(node) ? node.items[step as number] : pair?.value;
+    const written = pair?.key ?? node;
+    if (isNode(written)) offset = written.range?.[0] ?? offset;
+  }
+  return offset;
+}

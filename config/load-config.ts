@@ -1,0 +1,116 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import { ConfigError } from "./config-error.ts";
+import { type ConfigFile, type KeyPath, readConfigFile } from "./config-file.ts";
+import { defaultSettings, type SettingsOverrides, withOverrides } from "./defaults.ts";
+import type { Environment } from "./references.ts";
+import type { Settings } from "./settings.ts";
+import { settingsSchema } from "./settings-schema.ts";
+
+export interface Config {
+  readonly settings: Settings;
+  readonly dataSources: readonly ConfiguredDefinition[];
+  readonly datasets: readonly ConfiguredDefinition[];
+  /** From SLUICE_ENCRYPTION_KEY. */
+  readonly encryptionKey?: string;
+}
+
+/** A definition in the form of the API's body, not yet checked. */
+export interface ConfiguredDefinition {
+  readonly name: string;
+  readonly body: unknown;
+  /** Where it was given, for messages. */
+  readonly origin: string;
+}
+
+export interface ConfigSources {
+  readonly file?: string;
+  readonly environment: Environment;
+  /** Top-level settings from the command line, such as `{ data_dir: "state" }`. */
+  readonly flags?: Readonly<Record<string, string | undefined>>;
+}
+
+const DEFAULT_FILE = "sluice.yaml";
+const DEFAULTS = defaultSettings();
+
+/** The command line beats the environment, which beats the file, which beats the defaults. */
+export function loadConfig({ file, environment, flags = {} }: ConfigSources): Config {
+  const path = file ?? (environment.SLUICE_CONFIG || (existsSync(DEFAULT_FILE) ? DEFAULT_FILE : undefined));
+  const fromFile = path === undefined ? undefined : interpret(readConfigFile(path, environment));
+  const layers = [
+    { data_dir: resolve(DEFAULTS.data_dir) },
+    fromFile?.overrides ?? {},
+    checkSettings(fromEnvironment(DEFAULTS, [], environment), ".", variableName),
+    checkSettings(flags, ".", ([key]) => `--${String(key).replace("_", "-")}`),
+  ];
+  return {
+    settings: layers.reduce<Settings>(withOverrides, DEFAULTS),
+    dataSources: fromFile?.dataSources ?? [],
+    datasets: fromFile?.datasets ?? [],
+    encryptionKey: environment.SLUICE_ENCRYPTION_KEY || undefined,
+  };
+}
+
+function interpret(file: ConfigFile): Pick<Config, "dataSources" | "datasets"> & { overrides: SettingsOverrides } {
+  const entries = (value: unknown, path: KeyPath): [string, unknown][] => {
+    if (value === undefined || value === null) return [];
+    if (typeof value === "object" && !Array.isArray(value)) return Object.entries(value);
+    const subject = path.length > 0 ? `[${path.join(".")}]` : "the file";
+    throw new ConfigError(`${file.locate(path)}: ${subject} must hold keys and values, written as "key: value"`);
+  };
+  const definitions = (key: string, value: unknown): ConfiguredDefinition[] =>
+    entries(value, [key]).map(([name, body]) => ({ name, body, origin: file.locate([key, name]) }));
+
+  // A section whose lines are all commented out is null.
+  const given = entries(file.content, []).filter(([, value]) => value !== null);
+  const { data_sources, datasets, api_keys, ...settings } = Object.fromEntries(given);
+  if (api_keys !== undefined) {
+    throw new ConfigError(
+      `${file.locate(["api_keys"])}: [api_keys] is not supported. Sluice has no access control, and listens on loopback only`,
+    );
+  }
+  return {
+    overrides: checkSettings(settings, file.folder, file.locate),
+    dataSources: definitions("data_sources", data_sources),
+    datasets: definitions("datasets", datasets),
+  };
+}
+
+function variableName(path: KeyPath): string {
+  return ["sluice", ...path.filter((step) => typeof step === "string")].join("_").toUpperCase();
+}
+
+function fromEnvironment(example: unknown, path: KeyPath, environment: Environment): unknown {
+  if (typeof example === "object" && example !== null && !Array.isArray(example)) {
+    const entries = Object.entries(example);
+    return Object.fromEntries(entries.map(([key, item]) => [key, fromEnvironment(item, [...path, key], environment)]));
+  }
+  const text = environment[variableName(path)]?.trim() || undefined;
+  return Array.isArray(example) ? text?.split(",").map((item) => item.trim()) : text;
+}
+
+/** Reports every mistake at once, and makes folders absolute. */
+function checkSettings(given: unknown, folder: string, locate: (path: KeyPath) => string): SettingsOverrides {
+  const { data, error } = settingsSchema.safeParse(given);
+  if (error) {
+    const problems = error.issues.flatMap((issue) =>
+      issue.code === "unrecognized_keys"
+        ? issue.keys.map((key) => ({ path: [...issue.path, key], message: unknownKey(issue.path) }))
+        : issue,
+    );
+    throw new ConfigError(
+      problems.map(({ path, message }) => `${locate(path)}: [${path.join(".")}] ${message}`).join("\n"),
+    );
+  }
+  const absolute = (path: string): string => resolve(folder, path.replace(/^~(?=\/|$)/, homedir));
+  return { ...data, data_dir: data.data_dir && absolute(data.data_dir), local_roots: data.local_roots?.map(absolute) };
+}
+
+function unknownKey([section]: KeyPath): string {
+  const known =
+    section === undefined
+      ? [...Object.keys(DEFAULTS), "data_sources", "datasets"]
+      : Object.keys(DEFAULTS[section as keyof Settings]);
+  return `is not a setting. The keys here are ${known.join(", ")}`;
+}

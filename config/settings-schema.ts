@@ -1,0 +1,93 @@
+import { z } from "zod";
+import type { SettingsOverrides } from "./defaults.ts";
+import { parseDuration, parseSize } from "./units.ts";
+
+/** Values may arrive as text from the environment, so every one is read from its text. */
+function scalar<T>(expected: string, read: (text: string) => T | undefined): z.ZodType<T> {
+  return z.unknown().transform((value, context) => {
+    const result = typeof value === "object" ? undefined : read(String(value));
+    if (result === undefined) context.addIssue({ code: "custom", message: `must be ${expected}` });
+    return result as T;
+  });
+}
+
+function within(value: number | undefined, least: number, most: number): number | undefined {
+  return value !== undefined && value >= least && value <= most ? value : undefined;
+}
+
+function count(least: number, most: number): z.ZodType<number> {
+  return scalar(`a whole number from ${least} to ${most}`, (text) =>
+    /^\d+(_\d{3})*$/.test(text) ? within(Number(text.replaceAll("_", "")), least, most) : undefined,
+  );
+}
+
+function size(least: string): z.ZodType<number> {
+  return scalar(`a size of at least ${least}, such as 512mb or 2gb`, (text) =>
+    within(parseSize(text), parseSize(least) as number, Number.MAX_SAFE_INTEGER),
+  );
+}
+
+function duration(least: string): z.ZodType<number> {
+  // Node's timers overflow at 24.8 days.
+  return scalar(`a duration from ${least} to 24d with its unit, such as 30s or 5m`, (text) =>
+    within(parseDuration(text), parseDuration(least) as number, parseDuration("24d") as number),
+  );
+}
+
+function oneOf<const T extends string>(...words: T[]): z.ZodType<T> {
+  return scalar(`one of ${words.join(", ")}`, (text) => words.find((word) => word === text.toLowerCase()));
+}
+
+function list(item: z.ZodType<string>): z.ZodType<string[]> {
+  return z.array(item, { error: "must be a list, such as [a, b]" });
+}
+
+function section<Shape extends z.ZodRawShape>(shape: Shape) {
+  return z.strictObject(shape, { error: "must hold keys and values" }).partial();
+}
+
+const flag = oneOf("true", "false").transform((word) => word === "true");
+const folder = scalar("a folder", (text) => text || undefined);
+const hostPattern = scalar("host:port, where * stands for any text, such as minio.internal:9000", (text) =>
+  /^([\w.*-]+|\[[\da-f:.*]+\]):(\d+|\*)$/i.test(text) ? text.toLowerCase() : undefined,
+);
+
+export const settingsSchema = section({
+  host: scalar("a host name or address", (text) => text || undefined),
+  port: count(0, 65_535),
+  data_dir: folder,
+  log_level: oneOf("debug", "info", "warn", "error", "silent"),
+  local_roots: list(folder),
+  allowed_endpoint_hosts: list(hostPattern),
+  cache: section({
+    enabled: flag,
+    size: size("1kb"),
+    listing_ttl: duration("0"),
+    schema_ttl: duration("0"),
+    footer_size: size("1kb"),
+    footer_ttl: duration("0"),
+    mapping_ttl: duration("0"),
+  }),
+  limits: section({
+    max_listed_objects: count(1, 10_000_000),
+    max_discovered_files: count(1, 1_000_000),
+    max_glob_expansion: count(1, 10_000),
+    schema_max_fields: count(1, 100_000),
+    max_decompression_ratio: count(0, 100_000),
+    max_decompression_ratio_zstd: count(0, 100_000),
+    max_data_sources: count(0, 1000),
+    max_datasets: count(0, 10_000),
+    request_body: size("1kb"),
+    memory: size("64mb"),
+    spool: size("1mb"),
+    results: size("1mb"),
+    max_subquery_rows: count(1, 1_000_000_000_000),
+  }),
+  s3: section({
+    max_concurrent_requests: count(0, 500),
+    throttle_max_retry_duration: duration("0"),
+    managed_identity: flag,
+  }),
+  elasticsearch: section({ request_timeout: duration("1ms") }),
+  query: section({ wildcards_match_datasets: flag }),
+}) satisfies z.ZodType<SettingsOverrides>;
