@@ -1,0 +1,141 @@
+import type { DuckDBListValue } from "@duckdb/node-api";
+import type { Cell } from "../../contract/predicate.ts";
+import type { Database } from "../../contract/query-context.ts";
+import { allOf, anyOf, identifier, type Sql, sql } from "../../contract/sql.ts";
+import type { Batch } from "../../contract/table.ts";
+import { once } from "../../contract/values/once.ts";
+import { valueTextSql } from "../../contract/values/value-text.ts";
+import type { FileScan, FileSource, StoredColumn } from "../file-format.ts";
+import { type Conversion, canFail, convertValueSql } from "./convert-value.ts";
+import { describeBadValue } from "./describe-bad-value.ts";
+import type { ErrorPolicy, RowProblem } from "./error-policy.ts";
+
+/** One column of the rows. Without `convert` the cell has its final type already. A list may be empty or hold nulls. */
+export interface RawColumn extends Cell {
+  readonly convert?: { readonly stored: StoredColumn; readonly conversion: Conversion };
+}
+
+export interface RawRows {
+  /** What follows FROM. */
+  readonly from: Sql;
+  readonly columns: readonly RawColumn[];
+  /** How many of `columns`, from the first, the batch delivers. The rest are only checked. */
+  readonly delivered: number;
+  /** Whole numbers that locate a row, such as its file's index and its line. Problems are listed in their order. */
+  readonly place: readonly Sql[];
+  /** Words them for `RowProblem.place`. */
+  describePlace(place: readonly number[]): string;
+}
+
+/** Converted rows in a temporary table. The caller passes the counts and problems on to its `ErrorPolicy`. */
+export interface ConvertedRows extends Pick<Batch, "sql" | "lists" | "release"> {
+  /** Before any is skipped. */
+  readonly rows: number;
+  readonly errors: number;
+  /** As many as the policy wants. */
+  readonly problems: readonly (RowProblem & { readonly position: readonly number[] })[];
+}
+
+/** The columns that a scan does not deliver but must still check, since a bad value in them drops the row. */
+export function uncheckedColumns(scan: FileScan, policy: ErrorPolicy): StoredColumn[] {
+  if (!policy.skipsRows) return [];
+  const delivered = new Set(scan.origins.map((origin) => origin.kind === "stored" && origin.path));
+  return scan.schema.filter((stored) => !delivered.has(stored.path));
+}
+
+/** Reads `raw` once. Bad values become null, or drop their row under `skip_row`. */
+export async function convertRows(raw: RawRows, source: FileSource, policy: ErrorPolicy): Promise<ConvertedRows> {
+  const { database } = source.context;
+  const table = database.temporaryName();
+  const rows = await database.run(sql`CREATE TEMP TABLE ${table} AS ${conversionSql(raw, database)}`);
+  const release = async (): Promise<void> => {
+    // Once the query has ended, its tables are gone with its connection.
+    if (!source.context.signal.aborted) await database.run(sql`DROP TABLE IF EXISTS ${table}`);
+  };
+
+  const delivered = raw.columns.slice(0, raw.delivered);
+  const widest = delivered.map(({ list }, at) => (list ? sql`max(len(${named("c", at)})) > 1` : sql`false`));
+  const certain = raw.columns.every((column) => !column.list && !mayFail(column));
+  const [[errors = 0, ...multiValued] = []] = certain
+    ? []
+    : await database.rows(sql`SELECT ${[sql`count(bad_values)`, ...widest]} FROM ${table}`);
+  const lists = delivered.map((_, at) => multiValued[at] === true);
+  const cells = delivered.map(({ list }, at) => {
+    const name = named("c", at);
+    if (!list) return name;
+    return lists[at] ? sql`CASE WHEN len(${name}) > 0 THEN ${name} END AS ${name}` : sql`${name}[1] AS ${name}`;
+  });
+  const kept = errors && policy.skipsRows ? sql`WHERE bad_values IS NULL` : sql``;
+  return {
+    sql: sql`SELECT ${cells.length > 0 ? cells : sql`true AS present`} FROM ${table} ${kept}`,
+    lists,
+    release,
+    rows,
+    errors: Number(errors),
+    problems: errors && policy.wantedProblems > 0 ? await readProblems(table, raw, source, policy.wantedProblems) : [],
+  };
+}
+
+function named(prefix: string, at: number): Sql {
+  return identifier(`${prefix}${at}`);
+}
+
+function mayFail(column: RawColumn): boolean {
+  return column.convert !== undefined && canFail(column.convert.conversion);
+}
+
+/** Gives `c0`, `c1`, … and, only for a bad row, its place and each column's first bad value. */
+function conversionSql(raw: RawRows, database: Database): Sql {
+  const inputs = raw.columns.map((column, at) => sql`${column.sql} AS ${named("r", at)}`);
+  const outputs = raw.columns.map(({ list, convert }, at) => {
+    const one = (value: Sql): Sql => (convert ? convertValueSql(value, convert.conversion, database) : value);
+    const input = named("r", at);
+    return sql`${list ? sql`list_transform(${input}, lambda member: ${one(sql`member`)})` : one(input)} AS ${named("v", at)}`;
+  });
+  const places = raw.place.map((part, at) => sql`${part} AS ${named("p", at)}`);
+  const checks = raw.columns.map(checkSql);
+  const failed = anyOf(checks.flatMap((check) => check?.failed ?? []));
+  const results = raw.columns.slice(0, raw.delivered).map(({ list }, at) => {
+    const value = named("v", at);
+    return sql`${list ? sql`list_filter(${value}, lambda member: member IS NOT NULL)` : value} AS ${named("c", at)}`;
+  });
+  return sql`SELECT ${[
+    ...results,
+    sql`CASE WHEN failed THEN [${checks.map((check) => check?.value ?? sql`NULL`)}]::VARCHAR[] END AS bad_values`,
+    sql`CASE WHEN failed THEN [${raw.place.map((_, at) => named("p", at))}]::BIGINT[] END AS place`,
+  ]} FROM (SELECT *, ${failed} AS failed
+    FROM (SELECT ${[sql`*`, ...outputs]} FROM (SELECT ${[sql`true AS present`, ...inputs, ...places]} FROM ${raw.from})))`;
+}
+
+function checkSql(column: RawColumn, at: number): { failed: Sql; value: Sql } | undefined {
+  if (column.convert === undefined || !mayFail(column)) return undefined;
+  const { from } = column.convert.conversion;
+  const [input, output] = [named("r", at), named("v", at)];
+  const lost = (before: Sql, after: Sql): Sql => allOf([sql`${after} IS NULL`, sql`${before} IS NOT NULL`]);
+  const failed = column.list ? sql`list_count(${output}) < list_count(${input})` : lost(input, output);
+  const value = column.list
+    ? sql`list_filter(${input}, lambda member, nth: ${lost(sql`member`, sql`${output}[nth]`)})[1]`
+    : input;
+  return { failed, value: sql`CASE WHEN ${failed} THEN ${once(value, (name) => valueTextSql(name, from))} END` };
+}
+
+async function readProblems(
+  table: Sql,
+  raw: RawRows,
+  { context, settings }: FileSource,
+  count: number,
+): Promise<ConvertedRows["problems"]> {
+  const found = await context.database.rows(
+    sql`SELECT place, bad_values FROM ${table} WHERE bad_values IS NOT NULL ORDER BY place LIMIT ${count}`,
+  );
+  const csv = settings.format === "csv" || settings.format === "tsv";
+  return (found as [DuckDBListValue, DuckDBListValue][]).flatMap(([place, values]) => {
+    const position = place.items.map(Number);
+    return raw.columns.flatMap(({ convert }, at) => {
+      const value = values.items[at];
+      if (convert === undefined || typeof value !== "string") return [];
+      const cause = describeBadValue(value, convert.stored, convert.conversion, csv);
+      return [{ position, place: raw.describePlace(position), cause, scope: "value" as const }];
+    });
+  });
+}

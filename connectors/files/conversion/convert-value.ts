@@ -1,0 +1,121 @@
+import { type ColumnType, SQL_TYPES } from "../../contract/column.ts";
+import { compileDateFormat } from "../../contract/dates/date-format.ts";
+import { instantFromIsoSql } from "../../contract/dates/iso.ts";
+import type { Database } from "../../contract/query-context.ts";
+import { type Sql, sql } from "../../contract/sql.ts";
+import { ipFromTextSql } from "../../contract/values/ip.ts";
+import { once } from "../../contract/values/once.ts";
+import { valueTextSql } from "../../contract/values/value-text.ts";
+import { doubleFromTextSql, type NumberSpelling, unpaddedSql, wholeFromTextSql } from "./number-from-text.ts";
+
+export interface Conversion extends NumberSpelling {
+  /** The value's type in the file. Text that is yet to be parsed is `keyword`. */
+  readonly from: ColumnType;
+  readonly to: ColumnType;
+  /** A date format. Without one, text is ISO 8601 and a number is epoch milliseconds. */
+  readonly format?: string;
+}
+
+type Instant = "date" | "date_nanos";
+
+const STRINGS: readonly ColumnType[] = ["keyword", "text"];
+const WHOLE_NUMBERS: readonly ColumnType[] = ["integer", "long", "unsigned_long"];
+const NUMBERS: readonly ColumnType[] = [...WHOLE_NUMBERS, "double"];
+const INSTANTS: readonly ColumnType[] = ["date", "date_nanos"];
+
+const LAST_NANOS_MILLISECOND = 9_223_372_036_854n;
+/** About 285,000 years either side of 1970, which is within DuckDB's range. */
+const MAX_MILLISECONDS = 9_000_000_000_000_000n;
+
+/** Whether any value of the one type can become a value of the other. */
+export function isConvertible(from: ColumnType, to: ColumnType): boolean {
+  if (from === to || from === "null") return true;
+  if (STRINGS.includes(to)) return from !== "unsupported";
+  if (to === "boolean" || to === "ip" || to === "version") return STRINGS.includes(from);
+  const quantities = [...NUMBERS, ...INSTANTS];
+  return quantities.includes(to) && (STRINGS.includes(from) || quantities.includes(from));
+}
+
+/** Whether some value may fail to convert. If none can, the rows need no checking. */
+export function canFail({ from, to, format }: Conversion): boolean {
+  if (from === to || from === "null" || to === "null" || to === "unsupported") return false;
+  if (!isConvertible(from, to)) return true;
+  if (STRINGS.includes(to) || to === "version") return false;
+  if (to === "double") return STRINGS.includes(from);
+  if (to === "long") return !(from === "integer" || INSTANTS.includes(from));
+  return !(to === "date" && (from === "date_nanos" || (from === "integer" && format === undefined)));
+}
+
+/** One value in the column's type, or NULL where it cannot be had exactly. Never raises. */
+export function convertValueSql(value: Sql, conversion: Conversion, database: Database): Sql {
+  const { from, to } = conversion;
+  if (from === to) return value;
+  if (from === "null" || !isConvertible(from, to)) return sql`NULL::${SQL_TYPES[to]}`;
+  if (STRINGS.includes(to) || to === "version") return valueTextSql(value, from);
+  return once(value, (name) => {
+    if (to === "date" || to === "date_nanos") return instantSql(name, conversion, to, database);
+    if (to === "ip") return ipFromTextSql(unpaddedSql(name));
+    if (to === "boolean") return booleanSql(name);
+    return numberSql(name, conversion);
+  });
+}
+
+function booleanSql(value: Sql): Sql {
+  return sql`CASE WHEN ${value} = 'true' THEN true WHEN ${value} = 'false' THEN false
+    ELSE CASE lower(${unpaddedSql(value)}) WHEN 'true' THEN true WHEN 'false' THEN false END END`;
+}
+
+function numberSql(value: Sql, conversion: Conversion): Sql {
+  const { from, to } = conversion;
+  const sqlType = SQL_TYPES[to];
+  if (STRINGS.includes(from)) {
+    return to === "double" ? doubleFromTextSql(value, conversion) : wholeFromTextSql(value, sqlType, conversion);
+  }
+  if (from === "date") return sql`TRY_CAST(epoch_ms(${value}) AS ${sqlType})`;
+  if (from === "date_nanos") return sql`TRY_CAST(epoch_ns(${value}) AS ${sqlType})`;
+  const cast = sql`TRY_CAST(${value} AS ${sqlType})`;
+  return from === "double" ? sql`CASE WHEN ${value} = trunc(${value}) THEN ${cast} END` : cast;
+}
+
+function instantSql(value: Sql, { from, format }: Conversion, to: Instant, database: Database): Sql {
+  if (from === "date") return fromMillisecondsSql(sql`epoch_ms(${value})`, to);
+  if (from === "date_nanos") {
+    // `//` rounds towards zero, and an instant before 1970 must be floored.
+    return once(
+      sql`epoch_ns(${value})`,
+      (nanos) => sql`epoch_ms(${nanos} // 1000000 - (${nanos} % 1000000 < 0)::BIGINT)`,
+    );
+  }
+  if (format !== undefined) {
+    const spelled = STRINGS.includes(from) ? unpaddedSql(value) : plainNumberTextSql(value, from);
+    const script: Database["script"] = (compute, operands) => database.script(compute, operands);
+    return inRangeSql(compileDateFormat(format).parseSql(spelled, { type: to, zone: "UTC", script }), to);
+  }
+  const epoch = (number: Sql): Sql => fromMillisecondsSql(numberSql(number, { from, to: "long" }), to);
+  if (!STRINGS.includes(from)) return epoch(value);
+  const respelled = once(
+    sql`regexp_replace(${unpaddedSql(value)}, '^(\d{4}-\d\d-\d\d) (\d\d:)', '\1T\2')`,
+    (plain) => sql`CASE WHEN regexp_full_match(${plain}, '-?\d+(\.0+)?') THEN ${epoch(plain)}
+      ELSE ${inRangeSql(instantFromIsoSql(plain, to, "UTC"), to)} END`,
+  );
+  const usual = sql`CASE WHEN ${value} LIKE '____-%' THEN ${inRangeSql(instantFromIsoSql(value, to, "UTC"), to)} END`;
+  return sql`coalesce(${usual}, CASE WHEN ${value} IS NOT NULL THEN ${respelled} END)`;
+}
+
+function plainNumberTextSql(value: Sql, type: ColumnType): Sql {
+  const digits = sql`${value}::VARCHAR`;
+  return type === "double" ? sql`regexp_replace(${digits}, '\.0$', '')` : digits;
+}
+
+function fromMillisecondsSql(milliseconds: Sql, to: Instant): Sql {
+  return once(milliseconds, (millis) =>
+    to === "date"
+      ? sql`CASE WHEN ${millis} BETWEEN ${-MAX_MILLISECONDS} AND ${MAX_MILLISECONDS} THEN epoch_ms(${millis}) END`
+      : sql`CASE WHEN ${millis} BETWEEN 0 AND ${LAST_NANOS_MILLISECOND} THEN make_timestamp_ns(${millis} * 1000000) END`,
+  );
+}
+
+function inRangeSql(instant: Sql, type: Instant): Sql {
+  if (type === "date") return instant;
+  return once(instant, (name) => sql`CASE WHEN epoch_ns(${name}) >= 0 THEN ${name} END`);
+}
