@@ -82,11 +82,10 @@ export class Callbacks {
     if (rowCount === 0) return;
     const listener = this.#listeners.get(input.getColumnVector(0).getItem(0) as bigint);
     const messages = input.getColumnVector(1);
-    let listening = true;
     for (let row = 0; row < rowCount; row++) {
-      listening &&= listener?.(String(messages.getItem(row))) ?? false;
-      output.setItem(row, false);
+      if (!listener?.(String(messages.getItem(row)))) break;
     }
+    for (let row = 0; row < rowCount; row++) output.setItem(row, false);
     output.flush();
   }
 }

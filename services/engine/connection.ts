@@ -85,10 +85,14 @@ export class Connection implements Database {
 }
 
 function explainExhaustion(error: unknown): unknown {
-  if (!(error instanceof Error && error.message.includes("Out of Memory Error"))) return error;
-  return new SluiceError(
-    "circuit_breaking_exception",
-    "The query needs more memory than [limits.memory] allows. Narrow the query, or raise that setting",
-    { cause: error },
-  );
+  const message = error instanceof Error ? error.message : "";
+  if (message.includes("Out of Memory Error")) {
+    const reason = "The query needs more memory than [limits.memory] allows. Narrow the query, or raise that setting";
+    return new SluiceError("circuit_breaking_exception", reason, { cause: error });
+  }
+  if (message.includes("Max expression depth limit")) {
+    const reason = "The query chains too many commands and nested expressions. Split it, or shorten the chain";
+    return new SluiceError("illegal_argument_exception", reason, { cause: error });
+  }
+  return error;
 }

@@ -31,9 +31,15 @@ export class DiskBudget {
 
   async take(bytes: number, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
-    if (bytes > this.size) throw this.exceeded(`${bytes} bytes of disk at once`);
+    if (bytes > this.size) throw this.#exceeded(`${bytes} bytes of disk at once`);
     if (!this.contended && this.#used + bytes <= this.size) this.#used += bytes;
     else await this.#wait(bytes, signal);
+  }
+
+  /** For a file that is already growing, and so cannot wait. */
+  takeNow(bytes: number): void {
+    if (this.#used + bytes > this.size) throw this.#exceeded(`${bytes} more bytes of disk`);
+    this.#used += bytes;
   }
 
   giveBack(bytes: number): void {
@@ -42,7 +48,7 @@ export class DiskBudget {
     this.#admitWaiters();
   }
 
-  exceeded(need: string): SluiceError {
+  #exceeded(need: string): SluiceError {
     return new SluiceError(
       "circuit_breaking_exception",
       `The query needs ${need}, and [${this.#setting}] allows ${this.size} bytes for all queries together. Narrow the query, or raise that setting`,
@@ -62,7 +68,7 @@ export class DiskBudget {
         this.#admitWaiters();
       };
       const abort = (): void => giveUp(signal.reason);
-      const stall = setTimeout(() => giveUp(this.exceeded(`${bytes} more bytes of disk`)), STALL_MS);
+      const stall = setTimeout(() => giveUp(this.#exceeded(`${bytes} more bytes of disk`)), STALL_MS);
       const waiter: Waiter = {
         bytes,
         admit: () => {

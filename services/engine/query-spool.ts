@@ -7,6 +7,11 @@ import type { DiskBudget } from "./disk-budget.ts";
 const LARGEST_BATCH = 64 * 1024 * 1024;
 const BATCHES_IN_BUDGET = 8;
 
+export interface GrowingFile extends SpoolFile {
+  /** Counts the file as this large. Throws if the budget has no room. */
+  growTo(bytes: number): void;
+}
+
 /** One query's share of a disk budget. */
 export class QuerySpool implements Spool {
   readonly batchBytes: number;
@@ -27,16 +32,22 @@ export class QuerySpool implements Spool {
     return !this.#budget.contended && this.#budget.used + bytes <= this.#budget.size / 2;
   }
 
-  async reserve(bytes: number, extension: string): Promise<SpoolFile> {
+  async reserve(bytes: number, extension: string): Promise<GrowingFile> {
     await this.#budget.take(bytes, this.#signal);
     const path = join(this.#folder, `${randomUUID()}.${extension.replace(/^\./, "")}`);
     let removal: Promise<void> | undefined;
-    const file: SpoolFile = {
+    let held = bytes;
+    const file: GrowingFile = {
       path,
+      growTo: (size) => {
+        if (removal || size <= held) return;
+        this.#budget.takeNow(size - held);
+        held = size;
+      },
       release: () => {
         removal ??= rm(path, { force: true }).finally(() => {
           this.#files.delete(file);
-          this.#budget.giveBack(bytes);
+          this.#budget.giveBack(held);
         });
         return removal;
       },

@@ -58,6 +58,11 @@ export class Session implements QueryContext {
     else this.#cleanUps.push(cleanUp);
   }
 
+  /** Stops whatever is running, which then fails with `reason`. */
+  abort(reason: SluiceError): void {
+    this.#ending.abort(reason);
+  }
+
   async close(): Promise<void> {
     this.#closed = true;
     this.#ending.abort(cancelled(undefined));

@@ -1,0 +1,94 @@
+import { sql } from "../../connectors/contract/sql.ts";
+import { interleave } from "./interleave.ts";
+import { Join, type JoinHost } from "./join.ts";
+import { JoinNotes } from "./join-notes.ts";
+import { consume, lasting, type Piece, type Pieces } from "./piece.ts";
+import { type Relation, refine } from "./relation.ts";
+import { RowStore } from "./row-store.ts";
+import { type KeyFilters, NO_KEY_FILTERS, Scans } from "./scans.ts";
+import type { Session } from "./session.ts";
+import type { GatherStep, LimitStep, SharedStep, Step } from "./step.ts";
+
+type Gathering = Pick<GatherStep, "input" | "reduce" | "finish" | "whole">;
+
+const same = (relation: Relation): Relation => relation;
+
+/** Runs one plan. Steps only build SQL around the pieces that pass them; it runs where rows have to be held. */
+export class Execution implements JoinHost {
+  readonly session: Session;
+  readonly scans: Scans;
+  readonly notes = new JoinNotes();
+  readonly #root: Step;
+  readonly #shared = new Map<SharedStep, Promise<Relation>>();
+
+  constructor(session: Session, root: Step) {
+    this.session = session;
+    this.scans = new Scans(root);
+    this.#root = root;
+  }
+
+  /** Gives `read` all the plan's rows as one relation. */
+  async result<Result>(read: (rows: Relation) => Promise<Result>): Promise<Result> {
+    const all = await this.#gather({ input: this.#root, reduce: same, finish: same, whole: same }, NO_KEY_FILTERS);
+    return consume(all, read);
+  }
+
+  async *run(step: Step, narrowing: KeyFilters): Pieces {
+    switch (step.kind) {
+      case "scan":
+        return yield* this.scans.read(step, narrowing);
+      case "values":
+        return yield lasting(step.relation, true);
+      case "map":
+        for await (const piece of this.run(step.input, narrowing)) {
+          yield { ...piece, relation: step.apply(piece.relation) };
+        }
+        return;
+      case "gather":
+        return yield await this.#gather(step, narrowing);
+      case "limit":
+        return yield await this.#limit(step, narrowing);
+      case "union":
+        return yield* interleave(step.inputs.map((input) => this.run(input, narrowing)));
+      case "shared":
+        return yield lasting(await this.#share(step), true);
+      case "join":
+        return yield* new Join(step, this, narrowing).pieces();
+    }
+  }
+
+  async #gather(step: Gathering, narrowing: KeyFilters): Promise<Piece> {
+    const kept = new RowStore(this.session.database);
+    let only: Piece | undefined;
+    for await (const piece of this.run(step.input, narrowing)) {
+      if (piece.last && kept.isUnused) only = piece;
+      else await consume(piece, (rows) => kept.add(step.reduce(rows)));
+    }
+    if (only) return { ...only, relation: step.whole(only.relation) };
+    return { relation: step.finish(kept.all()), last: true, release: () => kept.drop() };
+  }
+
+  async #limit({ input, count }: LimitStep, narrowing: KeyFilters): Promise<Piece> {
+    const kept = new RowStore(this.session.database);
+    let only: Piece | undefined;
+    for await (const piece of this.run(input, narrowing)) {
+      const first = (rows: Relation): Relation => refine(rows, sql`LIMIT ${count - kept.rowCount}`);
+      if (piece.last && kept.isUnused) only = { ...piece, relation: first(piece.relation) };
+      else await consume(piece, (rows) => kept.add(first(rows)));
+      if (!only && kept.rowCount >= count) break;
+    }
+    return only ?? { relation: kept.all(), last: true, release: () => kept.drop() };
+  }
+
+  #share(step: SharedStep): Promise<Relation> {
+    const rows = this.#shared.get(step) ?? this.#hold(step.input);
+    this.#shared.set(step, rows);
+    return rows;
+  }
+
+  async #hold(step: Step): Promise<Relation> {
+    const held = new RowStore(this.session.database);
+    for await (const piece of this.run(step, NO_KEY_FILTERS)) await consume(piece, (rows) => held.add(rows));
+    return held.all();
+  }
+}

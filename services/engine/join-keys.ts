@@ -1,0 +1,64 @@
+import type { Predicate } from "../../connectors/contract/predicate.ts";
+import type { Database } from "../../connectors/contract/query-context.ts";
+import { type Scalar, scalarOf } from "../../connectors/contract/scalar.ts";
+import { joinSql, sql } from "../../connectors/contract/sql.ts";
+import type { Relation } from "./relation.ts";
+import type { KeyFilters, Scans } from "./scans.ts";
+import type { JoinKey, JoinStep, ScanStep } from "./step.ts";
+
+export type Side = "left" | "right";
+
+export interface KeyDelivery {
+  readonly narrowing: KeyFilters;
+  /** For each scan that could have been narrowed, the number of keys it got, or undefined if there were too many. */
+  readonly sent: ReadonlyMap<ScanStep, number | undefined>;
+}
+
+interface Surroundings {
+  readonly database: Database;
+  readonly scans: Scans;
+  readonly narrowing: KeyFilters;
+}
+
+/** Turns the keys in the rows of side `from` into filters for the scans of the other side. */
+export async function deliverKeys(
+  join: JoinStep,
+  from: Side,
+  rows: readonly Relation[],
+  { database, scans, narrowing }: Surroundings,
+): Promise<KeyDelivery> {
+  const narrowed = new Map<ScanStep, readonly Predicate[]>(narrowing);
+  const sent = new Map<ScanStep, number | undefined>();
+  for (const key of join.keys) {
+    const { targets } = key[from === "left" ? "right" : "left"];
+    if (targets.length === 0) continue;
+    const estimates = await Promise.all(targets.map(({ scan }) => scans.estimate(scan, narrowing)));
+    const keys = await distinctKeys(key, from, rows, Math.max(...estimates.map(({ maxKeys }) => maxKeys)), database);
+    for (const [at, { scan, column, admit }] of targets.entries()) {
+      if (!keys || keys.length > (estimates[at]?.maxKeys ?? 0)) {
+        sent.set(scan, sent.get(scan));
+        continue;
+      }
+      const values = keys.map(admit).filter((value) => value !== undefined);
+      narrowed.set(scan, [...(narrowed.get(scan) ?? []), { kind: "in", column, values, negated: false }]);
+      sent.set(scan, Math.max(values.length, sent.get(scan) ?? 0));
+    }
+  }
+  return { narrowing: narrowed, sent };
+}
+
+/** In order, without null. Undefined if there are more than `most`: a list is never shortened. */
+async function distinctKeys(
+  key: JoinKey,
+  side: Side,
+  rows: readonly Relation[],
+  most: number,
+  database: Database,
+): Promise<Scalar[] | undefined> {
+  const { name } = key[side];
+  const parts = rows.map((part) => sql`SELECT ${name} AS key FROM (${part.sql}) WHERE ${name} IS NOT NULL`);
+  const distinct = sql`SELECT DISTINCT key FROM (${joinSql(parts, sql`UNION ALL`)}) LIMIT ${Math.floor(most) + 1}`;
+  const found = await database.rows(sql`SELECT key FROM (${distinct}) ORDER BY key`);
+  if (found.length > most) return undefined;
+  return found.flatMap(([value]) => (value === null || value === undefined ? [] : [scalarOf(value, key.type)]));
+}

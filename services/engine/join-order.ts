@@ -1,0 +1,40 @@
+import type { KeyFilters, Scans } from "./scans.ts";
+import { type Size, sizeOf } from "./size.ts";
+import { type JoinStep, scansOf } from "./step.ts";
+
+/** Reading this much is about as quick as one more round of requests. */
+const NEGLIGIBLE_COST = 20_000;
+
+/** What a filter is taken to leave, where the source cannot tell. */
+const GUESSED_SELECTIVITY = 0.25;
+
+export type JoinOrder =
+  /** Hold the right side, and send its keys to the left if they may go there. */
+  | { readonly kind: "right-first" }
+  /** Hold the left side and send its keys to the right, unless it turns out to have more than `patience` rows. */
+  | { readonly kind: "left-first"; readonly patience: number }
+  /** Look up the keys of growing slices of the left side, until that has cost as much as `rightRows` would. */
+  | { readonly kind: "lookups"; readonly firstSlice: number; readonly rightRows: number };
+
+export async function chooseJoinOrder(join: JoinStep, scans: Scans, narrowing: KeyFilters): Promise<JoinOrder> {
+  const rightTargets = new Set(join.keys.flatMap((key) => key.right.targets.map((target) => target.scan)));
+  if (rightTargets.size === 0) return { kind: "right-first" };
+  const [left, right] = await Promise.all([sizeOf(join.left, scans, narrowing), sizeOf(join.right, scans, narrowing)]);
+
+  const narrowsLeft = join.keys.some((key) => key.left.targets.length > 0);
+  const rightIsSmaller = weight(right) <= weight(left);
+  if (rightIsSmaller && right.cost <= NEGLIGIBLE_COST) return { kind: "right-first" };
+
+  // A side that is read again for every slice must shrink with the keys in all its parts.
+  const repeatable = scansOf(join.right).every((scan) => rightTargets.has(scan));
+  if (join.expectedRows !== undefined && repeatable && right.rows > 2 * join.expectedRows) {
+    return { kind: "lookups", firstSlice: Math.max(1, join.expectedRows), rightRows: right.rows };
+  }
+  if (narrowsLeft && rightIsSmaller) return { kind: "right-first" };
+  if (!left.filtered && left.rows > right.cost) return { kind: "right-first" };
+  return { kind: "left-first", patience: right.cost };
+}
+
+function weight(size: Size): number {
+  return size.filtered ? size.cost * GUESSED_SELECTIVITY : size.cost;
+}

@@ -1,0 +1,53 @@
+import type { Cell } from "../../connectors/contract/predicate.ts";
+import { asList } from "../../connectors/contract/predicate-sql.ts";
+import { joinSql, type Sql, sql } from "../../connectors/contract/sql.ts";
+
+/** Rows that DuckDB can read. */
+export interface Relation {
+  /** A SELECT that has at least these columns. */
+  readonly sql: Sql;
+  /** By name, whether the column is a list here. The same column may be a list in one batch and not in the next. */
+  readonly columns: ReadonlyMap<Sql, boolean>;
+}
+
+export function cellOf(relation: Relation, name: Sql): Cell {
+  const list = relation.columns.get(name);
+  if (list === undefined) throw new Error(`The relation has no column ${name}`);
+  return { sql: name, list };
+}
+
+export function cellsOf(relation: Relation): Map<Sql, Cell> {
+  return new Map([...relation.columns].map(([name, list]) => [name, { sql: name, list }]));
+}
+
+/** `SELECT cell AS name, … rest`. Rows exist even without columns, which SQL has no way to write. */
+export function select(cells: ReadonlyMap<Sql, Cell>, rest: Sql): Relation {
+  const items = [...cells].map(([name, cell]) => (cell.sql === name ? name : sql`${cell.sql} AS ${name}`));
+  return {
+    sql: sql`SELECT ${items.length > 0 ? items : sql`true AS placeholder`} ${rest}`,
+    columns: new Map([...cells].map(([name, cell]) => [name, cell.list])),
+  };
+}
+
+/** The same columns, under further clauses such as WHERE or LIMIT. */
+export function refine(relation: Relation, clauses: Sql): Relation {
+  return select(cellsOf(relation), sql`FROM (${relation.sql}) ${clauses}`);
+}
+
+/** Stacks relations that have the same column names. A column that is a list in one becomes a list in all. */
+export function stack(relations: readonly Relation[]): Relation {
+  const [first, second] = relations;
+  if (!first) throw new Error("There is nothing to stack");
+  if (!second) return first;
+  const columns = new Map(
+    [...first.columns.keys()].map((name) => [name, relations.some((relation) => relation.columns.get(name))]),
+  );
+  const parts = relations.map((relation) => {
+    const cells = [...columns].map(([name, list]): [Sql, Cell] => {
+      const cell = cellOf(relation, name);
+      return [name, list ? { sql: asList(cell), list } : cell];
+    });
+    return select(new Map(cells), sql`FROM (${relation.sql})`).sql;
+  });
+  return { sql: joinSql(parts, sql`UNION ALL`), columns };
+}
