@@ -1,0 +1,75 @@
+import { type Sql, sql, text } from "../sql.ts";
+import type { InstantType } from "./instant.ts";
+import { letSql } from "./let-sql.ts";
+import { DEFAULT_LOCALE } from "./locale.ts";
+import { isoPattern, namedFormat, type PatternFormat } from "./named-formats.ts";
+import type { Pattern } from "./pattern.ts";
+import { patternReader } from "./read-pattern.ts";
+import { readPatternSql } from "./read-pattern-sql.ts";
+import { patternWriter } from "./write-pattern.ts";
+import { writePatternSql } from "./write-pattern-sql.ts";
+import { fixedOffset } from "./zone.ts";
+
+export interface IsoOptions {
+  /** Also reads `2024-03-15 10:00:00`, as files often have it. */
+  readonly blankForT?: boolean;
+}
+
+const STRICT = isoPattern(false);
+const WITH_BLANK = isoPattern(true);
+const readStrict = patternReader(STRICT, DEFAULT_LOCALE);
+const readWithBlank = patternReader(WITH_BLANK, DEFAULT_LOCALE);
+
+const WRITTEN: Readonly<Record<InstantType, Pattern>> = {
+  date: (namedFormat("strict_date_optional_time") as PatternFormat).writes,
+  date_nanos: (namedFormat("strict_date_optional_time_nanos") as PatternFormat).writes,
+};
+
+/** Epoch nanoseconds of ISO 8601 text, from `2024` to a full timestamp. `zone` is for text that names none. */
+export function parseIsoInstant(written: string, zone = "UTC", { blankForT }: IsoOptions = {}): bigint | undefined {
+  return (blankForT ? readWithBlank : readStrict)(written, zone);
+}
+
+/** Takes epoch nanoseconds for either type. A `date` has three digits of fraction, a `date_nanos` three to nine. */
+export function formatIsoInstant(nanos: bigint, type: InstantType, zone = "UTC"): string {
+  return patternWriter(WRITTEN[type], zone, DEFAULT_LOCALE)(nanos);
+}
+
+/** `formatIsoInstant` in SQL. */
+export function isoTextSql(value: Sql, type: InstantType, zone = "UTC"): Sql {
+  if (fixedOffset(zone) !== 0) return writePatternSql(value, WRITTEN[type], { type, zone, locale: DEFAULT_LOCALE });
+  return letSql(value, (instant) => {
+    if (type === "date_nanos") {
+      return sql`CASE WHEN epoch_ns(${instant}) % 1000000 = 0 THEN strftime(${instant}, '%Y-%m-%dT%H:%M:%S.%gZ')
+        ELSE rtrim(strftime(${instant}, '%Y-%m-%dT%H:%M:%S.%n'), '0') || 'Z' END`;
+    }
+    const unusual = sql`printf('%+05d', year(${instant})) || strftime(${instant}, '-%m-%dT%H:%M:%S.%gZ')`;
+    return sql`CASE WHEN ${instant} >= TIMESTAMP '0000-01-01' AND ${instant} < TIMESTAMP '10000-01-01'
+      THEN strftime(${instant}, '%Y-%m-%dT%H:%M:%S.%gZ') ELSE ${unusual} END`;
+  });
+}
+
+/** `parseIsoInstant` in SQL. NULL for other text, and outside the type's range. */
+export function instantFromIsoSql(value: Sql, type: InstantType, zone = "UTC", { blankForT }: IsoOptions = {}): Sql {
+  // DuckDB's casts are quick but take much that is not ISO 8601, so they get only the usual shapes.
+  const date = type === "date" ? String.raw`\d{4}-\d\d-\d\d` : String.raw`(?:19[89]|2[01]\d)\d-\d\d-\d\d`;
+  const time = String.raw`${blankForT ? "[T ]" : "T"}(?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d{1,9})?`;
+  const inUtc = fixedOffset(zone) === 0 ? `${date}(?:${time}Z?)?` : `${date}${time}Z`;
+  const withOffset = String.raw`${date}${time}[+-](?:0\d|1[0-7])(?::?[0-5]\d)?`;
+  return letSql(value, (written) => {
+    const [plain, shifted] =
+      type === "date"
+        ? [
+            sql`date_trunc('millisecond', TRY_CAST(${written} AS TIMESTAMP))`,
+            sql`date_trunc('millisecond', make_timestamp(epoch_us(TRY_CAST(${written} AS TIMESTAMPTZ))))`,
+          ]
+        : [
+            sql`TRY_CAST(${written} AS TIMESTAMP_NS)`,
+            sql`make_timestamp_ns(epoch_ns(TRY_CAST(${written} AS TIMESTAMPTZ_NS)))`,
+          ];
+    const other = readPatternSql(written, blankForT ? WITH_BLANK : STRICT, { type, zone, locale: DEFAULT_LOCALE });
+    return sql`CASE WHEN regexp_full_match(${written}, ${text(inUtc)}) THEN ${plain}
+      WHEN regexp_full_match(${written}, ${text(withOffset)}) THEN ${shifted}
+      WHEN ${written} IS NOT NULL THEN ${other} END`;
+  });
+}

@@ -1,0 +1,69 @@
+import { namesOf } from "./locale.ts";
+import type { Element, NumberElement, OffsetElement } from "./pattern.ts";
+import { offsetsByName } from "./zone-names.ts";
+
+export type Capture = Exclude<Element, { kind: "literal" | "optional" | "padded" }>;
+
+export interface PatternRegex {
+  /** Means the same to JavaScript and to RE2. Not anchored. */
+  readonly source: string;
+  /** What each group holds. */
+  readonly captures: readonly Capture[];
+}
+
+const ANY_OFFSET = String.raw`[+-]\d\d(?::\d\d(?::\d\d)?|\d\d(?:\d\d)?)?`;
+const REGION = String.raw`[A-Z][A-Za-z]+(?:/[A-Z][\w+-]*)+|[CEMW]ET`;
+const ANY_ZONE = `(?:UTC?|GMT)?${ANY_OFFSET}|${REGION}|UTC?|GMT|Z`;
+
+export function patternRegex(elements: readonly Element[], locale: string): PatternRegex {
+  const captures: Capture[] = [];
+  function sourceOf(element: Element): string {
+    switch (element.kind) {
+      case "literal":
+        return element.alternative ? `(?:${oneOf([element.text, element.alternative])})` : oneOf([element.text]);
+      case "optional":
+        return `(?:${element.elements.map(sourceOf).join("")})?`;
+      case "padded":
+        return ` {0,${element.width - 1}}${sourceOf(element.element)}`;
+      default:
+        captures.push(element);
+        return `(${captureSource(element, locale)})`;
+    }
+  }
+  return { source: elements.map(sourceOf).join(""), captures };
+}
+
+function captureSource(capture: Capture, locale: string): string {
+  switch (capture.kind) {
+    case "number":
+      return numberSource(capture);
+    case "fraction":
+      return String.raw`\d{${capture.minDigits},${capture.maxDigits}}`;
+    case "name":
+      return oneOf(namesOf(capture, locale));
+    case "offset":
+      return offsetSource(capture);
+    case "zone":
+      return capture.width ? `${ANY_ZONE}|${oneOf([...offsetsByName(capture.width).keys()])}` : ANY_ZONE;
+  }
+}
+
+function numberSource({ minDigits, maxDigits, form }: NumberElement): string {
+  const digits = String.raw`\d{${minDigits},${maxDigits}}`;
+  if (form === "wide") return String.raw`\d{${minDigits}}|[+-]${digits}`;
+  return form === "signed" ? `-?${digits}` : digits;
+}
+
+function offsetSource({ zero, prefix, padded, separator, minutes, seconds }: OffsetElement): string {
+  const pair = String.raw`${separator}\d\d`;
+  const rest = `(?:${pair}${seconds ? `(?:${pair})?` : ""})${minutes ? "" : "?"}`;
+  return String.raw`${prefix}[+-]\d\d${padded ? "" : "?"}${rest}${zero ? `|${zero}` : ""}`;
+}
+
+/** Longest first, as Java matches names. */
+function oneOf(texts: readonly string[]): string {
+  return texts
+    .toSorted((a, b) => b.length - a.length)
+    .map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"))
+    .join("|");
+}

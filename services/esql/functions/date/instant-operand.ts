@@ -1,0 +1,45 @@
+import {
+  epochMillisSql,
+  type InstantType,
+  instantSql,
+  NANOS_PER_MILLI,
+} from "../../../../connectors/contract/dates/instant.ts";
+import { letSql } from "../../../../connectors/contract/dates/let-sql.ts";
+import { fixedOffset, localSql } from "../../../../connectors/contract/dates/zone.ts";
+import { type Sql, sql, text } from "../../../../connectors/contract/sql.ts";
+import type { EsqlType } from "../../types.ts";
+import type { CallContext, Operand } from "../definition.ts";
+
+export type InstantOperand = Pick<Operand, "sql" | "type">;
+
+const OUT_OF_RANGE: Readonly<Record<InstantType, string>> = {
+  date: "java.time.DateTimeException: Date out of range. Must be within 285,000 years of 1970",
+  date_nanos:
+    "java.time.DateTimeException: Date nanos out of range. Must be between 1970-01-01T00:00:00Z and 2262-04-11T23:47:16.854775807",
+};
+
+export function instantTypeOf({ type }: { readonly type: EsqlType }): InstantType {
+  return type === "date_nanos" ? type : "date";
+}
+
+/** A `Scalar` of a date type as epoch nanoseconds. */
+export function epochNanosOf(value: bigint, type: EsqlType): bigint {
+  return type === "date_nanos" ? value : value * NANOS_PER_MILLI;
+}
+
+export function millisSql(operand: InstantOperand): Sql {
+  return epochMillisSql(operand.sql, instantTypeOf(operand));
+}
+
+/** Gives `use` the operand's wall-clock time, in milliseconds, in a form that is cheap to repeat. */
+export function withLocalTime(operand: InstantOperand, zone: string, use: (local: Sql) => Sql): Sql {
+  const local = localSql(millisSql(operand), zone);
+  return fixedOffset(zone) === undefined ? letSql(local, use) : use(local);
+}
+
+/** `millis` as a value of the operand's type. Out of range, or NULL though the operand is not, it fails the row. */
+export function checkedInstantSql(operand: InstantOperand, millis: Sql, context: CallContext, nanoOfMilli?: Sql): Sql {
+  const type = instantTypeOf(operand);
+  return sql`coalesce(${instantSql(millis, type, nanoOfMilli)},
+    CASE WHEN ${operand.sql} IS NOT NULL THEN ${context.fail(text(OUT_OF_RANGE[type]))} END)`;
+}

@@ -1,0 +1,63 @@
+import { LocalDate } from "@js-joda/core";
+import { DAY, floorDiv, floorMod, MAX_MILLIS, nanoOfMilliSql } from "../../../../connectors/contract/dates/instant.ts";
+import { letSql } from "../../../../connectors/contract/dates/let-sql.ts";
+import {
+  fixedOffset,
+  instantOfLocal,
+  instantOfLocalSql,
+  offsetAt,
+  offsetSql,
+} from "../../../../connectors/contract/dates/zone.ts";
+import { type Sql, sql } from "../../../../connectors/contract/sql.ts";
+import type { TimeSpan } from "../../types.ts";
+import type { CallContext } from "../definition.ts";
+import { checkedInstantSql, type InstantOperand, instantTypeOf, millisSql } from "./instant-operand.ts";
+
+const AVERAGE_MONTH = 30.436875 * DAY;
+
+/** No date stays in range after a longer step, and shorter ones cannot overflow. */
+function isTooLong({ months, days, millis }: TimeSpan): boolean {
+  return [months * AVERAGE_MONTH, days * DAY, millis].some((length) => Math.abs(length) > 2 * MAX_MILLIS);
+}
+
+/**
+ * A date or date_nanos plus a span. Months and days move the wall clock of the query's zone, and keep the offset where
+ * the new time happens twice. Out of range gives null and a warning.
+ */
+export function shiftInstantSql(operand: InstantOperand, span: TimeSpan, context: CallContext): Sql {
+  const shifted = isTooLong(span)
+    ? sql`NULL::BIGINT`
+    : sql`${plusPeriodSql(millisSql(operand), span, context.timeZone)} + ${span.millis}`;
+  return checkedInstantSql(operand, shifted, context, nanoOfMilliSql(operand.sql, instantTypeOf(operand)));
+}
+
+function plusPeriodSql(millis: Sql, { months, days }: TimeSpan, zone: string): Sql {
+  if (months === 0 && days === 0) return millis;
+  return letSql(offsetSql(millis, zone), (offset) => {
+    const moved = sql`(${plusMonthsSql(sql`(${millis} + ${offset})`, months)} + ${BigInt(days) * BigInt(DAY)})`;
+    if (fixedOffset(zone) !== undefined) return instantOfLocalSql(moved, zone);
+    return letSql(
+      moved,
+      (local) => sql`CASE WHEN ${offsetSql(sql`(${local} - ${offset})`, zone)} = ${offset} THEN ${local} - ${offset}
+        ELSE ${instantOfLocalSql(local, zone)} END`,
+    );
+  });
+}
+
+function plusMonthsSql(local: Sql, months: number): Sql {
+  if (months === 0) return local;
+  // A little past the range of a date, and still well inside DuckDB's.
+  const limit = MAX_MILLIS * 1.01;
+  return sql`CASE WHEN greatest(abs(${local}), abs(${local} + ${Math.round(months * AVERAGE_MONTH)})) < ${limit}
+    THEN epoch_ms(epoch_ms(${local}) + to_months(${months})) END`;
+}
+
+/** `shiftInstantSql` for epoch milliseconds. Undefined out of range. */
+export function shiftInstant(millis: number, span: TimeSpan, zone: string): number | undefined {
+  if (isTooLong(span)) return undefined;
+  const offset = offsetAt(millis, zone);
+  const date = LocalDate.ofEpochDay(floorDiv(millis + offset, DAY)).plusMonths(span.months);
+  const local = (date.toEpochDay() + span.days) * DAY + floorMod(millis + offset, DAY);
+  const moved = offsetAt(local - offset, zone) === offset ? local - offset : instantOfLocal(local, zone);
+  return Math.abs(moved + span.millis) <= MAX_MILLIS ? moved + span.millis : undefined;
+}
