@@ -1,0 +1,48 @@
+const rule = (name, comment, from, to) => ({ name, comment, severity: "error", from, to });
+
+module.exports = {
+  forbidden: [
+    rule("no-cycles", "Imports never form a cycle", {}, { circular: true }),
+    rule("resolvable", "Every import exists", { pathNot: "sluice\\.cjs$" }, { couldNotResolve: true }),
+    rule("config-is-lowest", "Imports run one way", { path: "^config/" }, { path: "^(connectors|catalog|services)/" }),
+    rule("connectors-below-catalog", "Imports run one way", { path: "^connectors/" }, { path: "^(catalog|services)/" }),
+    rule("catalog-below-services", "Imports run one way", { path: "^catalog/" }, { path: "^services/" }),
+    rule(
+      "engine-knows-no-source-type",
+      "The engine and the languages see sources only through the contract and the namespace",
+      { path: "^services/(engine|esql)/" },
+      { path: "^(connectors|catalog)/", pathNot: ["^connectors/contract/", "^catalog/namespace\\.ts$"] },
+    ),
+    rule(
+      "contract-knows-no-connector",
+      "The contract is what connectors build on",
+      { path: "^connectors/contract/" },
+      { path: "^connectors/", pathNot: "^connectors/contract/" },
+    ),
+    rule(
+      "engine-knows-no-language",
+      "Languages build on the engine",
+      { path: "^services/engine/" },
+      { path: "^services/esql/" },
+    ),
+    rule(
+      "ways-in-are-on-top",
+      "Nothing builds on the API or the command line",
+      { pathNot: "^services/(api|cli)/" },
+      { path: "^services/(api|cli)/" },
+    ),
+    rule("no-test-code", "The product needs nothing that is not installed with it", {}, { path: "^test/" }),
+    rule(
+      "declared-packages",
+      "Packages are in dependencies",
+      {},
+      { dependencyTypes: ["npm-dev", "npm-no-pkg"], dependencyTypesNot: ["type-only"] },
+    ),
+  ],
+  options: {
+    doNotFollow: { path: "node_modules" },
+    exclude: { path: "^dist/" },
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "require", "node", "default"] },
+  },
+};
