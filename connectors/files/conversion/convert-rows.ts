@@ -1,6 +1,5 @@
 import type { DuckDBListValue } from "@duckdb/node-api";
 import type { Cell } from "../../contract/predicate.ts";
-import type { Database } from "../../contract/query-context.ts";
 import { allOf, anyOf, identifier, type Sql, sql } from "../../contract/sql.ts";
 import type { Batch } from "../../contract/table.ts";
 import { once } from "../../contract/values/once.ts";
@@ -47,7 +46,7 @@ export function uncheckedColumns(scan: FileScan, policy: ErrorPolicy): StoredCol
 export async function convertRows(raw: RawRows, source: FileSource, policy: ErrorPolicy): Promise<ConvertedRows> {
   const { database } = source.context;
   const table = database.temporaryName();
-  const rows = await database.run(sql`CREATE TEMP TABLE ${table} AS ${conversionSql(raw, database)}`);
+  const rows = await database.run(sql`CREATE TEMP TABLE ${table} AS ${conversionSql(raw)}`);
   const release = async (): Promise<void> => {
     // Once the query has ended, its tables are gone with its connection.
     if (!source.context.signal.aborted) await database.run(sql`DROP TABLE IF EXISTS ${table}`);
@@ -85,10 +84,10 @@ function mayFail(column: RawColumn): boolean {
 }
 
 /** Gives `c0`, `c1`, … and, only for a bad row, its place and each column's first bad value. */
-function conversionSql(raw: RawRows, database: Database): Sql {
+function conversionSql(raw: RawRows): Sql {
   const inputs = raw.columns.map((column, at) => sql`${column.sql} AS ${named("r", at)}`);
   const outputs = raw.columns.map(({ list, convert }, at) => {
-    const one = (value: Sql): Sql => (convert ? convertValueSql(value, convert.conversion, database) : value);
+    const one = (value: Sql): Sql => (convert ? convertValueSql(value, convert.conversion) : value);
     const input = named("r", at);
     return sql`${list ? sql`list_transform(${input}, lambda member: ${one(sql`member`)})` : one(input)} AS ${named("v", at)}`;
   });

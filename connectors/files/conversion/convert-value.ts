@@ -1,7 +1,6 @@
 import { type ColumnType, SQL_TYPES } from "../../contract/column.ts";
 import { compileDateFormat } from "../../contract/dates/date-format.ts";
 import { instantFromIsoSql } from "../../contract/dates/iso.ts";
-import type { Database } from "../../contract/query-context.ts";
 import { type Sql, sql } from "../../contract/sql.ts";
 import { ipFromTextSql } from "../../contract/values/ip.ts";
 import { once } from "../../contract/values/once.ts";
@@ -47,13 +46,13 @@ export function canFail({ from, to, format }: Conversion): boolean {
 }
 
 /** One value in the column's type, or NULL where it cannot be had exactly. Never raises. */
-export function convertValueSql(value: Sql, conversion: Conversion, database: Database): Sql {
+export function convertValueSql(value: Sql, conversion: Conversion): Sql {
   const { from, to } = conversion;
   if (from === to) return value;
   if (from === "null" || !isConvertible(from, to)) return sql`NULL::${SQL_TYPES[to]}`;
   if (STRINGS.includes(to) || to === "version") return valueTextSql(value, from);
   return once(value, (name) => {
-    if (to === "date" || to === "date_nanos") return instantSql(name, conversion, to, database);
+    if (to === "date" || to === "date_nanos") return instantSql(name, conversion, to);
     if (to === "ip") return ipFromTextSql(unpaddedSql(name));
     if (to === "boolean") return booleanSql(name);
     return numberSql(name, conversion);
@@ -77,7 +76,7 @@ function numberSql(value: Sql, conversion: Conversion): Sql {
   return from === "double" ? sql`CASE WHEN ${value} = trunc(${value}) THEN ${cast} END` : cast;
 }
 
-function instantSql(value: Sql, { from, format }: Conversion, to: Instant, database: Database): Sql {
+function instantSql(value: Sql, { from, format }: Conversion, to: Instant): Sql {
   if (from === "date") return fromMillisecondsSql(sql`epoch_ms(${value})`, to);
   if (from === "date_nanos") {
     // `//` rounds towards zero, and an instant before 1970 must be floored.
@@ -88,8 +87,7 @@ function instantSql(value: Sql, { from, format }: Conversion, to: Instant, datab
   }
   if (format !== undefined) {
     const spelled = STRINGS.includes(from) ? unpaddedSql(value) : plainNumberTextSql(value, from);
-    const script: Database["script"] = (compute, operands) => database.script(compute, operands);
-    return inRangeSql(compileDateFormat(format).parseSql(spelled, { type: to, zone: "UTC", script }), to);
+    return inRangeSql(compileDateFormat(format).parseSql(spelled, { type: to, zone: "UTC" }), to);
   }
   const epoch = (number: Sql): Sql => fromMillisecondsSql(numberSql(number, { from, to: "long" }), to);
   if (!STRINGS.includes(from)) return epoch(value);
@@ -98,7 +96,7 @@ function instantSql(value: Sql, { from, format }: Conversion, to: Instant, datab
     (plain) => sql`CASE WHEN regexp_full_match(${plain}, '-?\d+(\.0+)?') THEN ${epoch(plain)}
       ELSE ${inRangeSql(instantFromIsoSql(plain, to, "UTC"), to)} END`,
   );
-  const usual = sql`CASE WHEN ${value} LIKE '____-%' THEN ${inRangeSql(instantFromIsoSql(value, to, "UTC"), to)} END`;
+  const usual = sql`CASE WHEN ${value} LIKE '____-%' THEN ${inRangeSql(instantFromIsoSql(value, to, "UTC", { blankForT: true }), to)} END`;
   return sql`coalesce(${usual}, CASE WHEN ${value} IS NOT NULL THEN ${respelled} END)`;
 }
 
