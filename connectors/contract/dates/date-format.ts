@@ -1,14 +1,13 @@
 import { LRUCache } from "lru-cache";
 import { SluiceError } from "../errors.ts";
-import type { Database } from "../query-context.ts";
 import { type Sql, sql } from "../sql.ts";
+import { once } from "../values/once.ts";
 import { EPOCH_SCALES, type EpochScale, readEpoch, readEpochSql, writeEpoch, writeEpochSql } from "./epoch.ts";
 import type { InstantType } from "./instant.ts";
 import { instantFromIsoSql } from "./iso.ts";
-import { letSql } from "./let-sql.ts";
 import { DEFAULT_LOCALE } from "./locale.ts";
 import { namedFormat, type PatternFormat } from "./named-formats.ts";
-import { parsePattern } from "./pattern.ts";
+import { isOfTheDay, parsePattern } from "./pattern.ts";
 import { type DateReader, patternReader } from "./read-pattern.ts";
 import { readPatternSql, type SqlOptions } from "./read-pattern-sql.ts";
 import { type DateWriter, patternWriter } from "./write-pattern.ts";
@@ -23,7 +22,6 @@ export interface DateOptions {
 
 export interface DateSqlOptions extends DateOptions {
   readonly type: InstantType;
-  readonly script?: Database["script"];
 }
 
 /** Instants are epoch nanoseconds. The SQL never raises an error, and may stand inside a lambda. */
@@ -33,6 +31,8 @@ export interface DateFormat {
   /** NULL for text that does not fit, or is outside the type's range. */
   parseSql(value: Sql, options: DateSqlOptions): Sql;
   formatSql(value: Sql, options: DateSqlOptions): Sql;
+  /** Whether it writes the same text all day. */
+  readonly writesDayOnly: boolean;
 }
 
 /** One of the alternatives that `||` joins. */
@@ -41,6 +41,7 @@ interface Alternative {
   writer(zone: string, locale: string): DateWriter;
   readSql(value: Sql, options: SqlOptions): Sql;
   writeSql(value: Sql, options: SqlOptions): Sql;
+  readonly writesDayOnly: boolean;
 }
 
 const MAX_ALTERNATIVES = 50;
@@ -75,13 +76,14 @@ function compile(format: string): DateFormat {
     memoMethod: (key) => first.writer(...(key.split(" ") as [string, string])),
   });
   return {
+    writesDayOnly: first.writesDayOnly,
     parse(text, { zone = "UTC", locale = DEFAULT_LOCALE } = {}) {
       return readers.memo(locale).reduce<bigint | undefined>((found, read) => found ?? read(text, zone), undefined);
     },
     format: (nanos, { zone = "UTC", locale = DEFAULT_LOCALE } = {}) => writers.memo(`${zone} ${locale}`)(nanos),
     parseSql: (value, options) =>
-      letSql(value, (text) => sql`coalesce(${alternatives.map((each) => each.readSql(text, withDefaults(options)))})`),
-    formatSql: (value, options) => letSql(value, (instant) => first.writeSql(instant, withDefaults(options))),
+      once(value, (text) => sql`coalesce(${alternatives.map((each) => each.readSql(text, withDefaults(options)))})`),
+    formatSql: (value, options) => once(value, (instant) => first.writeSql(instant, withDefaults(options))),
   };
 }
 
@@ -107,6 +109,7 @@ function epochAlternative(scale: EpochScale): Alternative {
     writer: () => (nanos) => writeEpoch(nanos, scale),
     readSql: (value, { type }) => readEpochSql(value, scale, type),
     writeSql: (value, { type }) => writeEpochSql(value, scale, type),
+    writesDayOnly: false,
   };
 }
 
@@ -116,5 +119,6 @@ function patternAlternative({ reads, writes }: PatternFormat): Alternative {
     writer: (zone, locale) => patternWriter(writes, zone, locale),
     readSql: (value, options) => readPatternSql(value, reads, options),
     writeSql: (value, options) => writePatternSql(value, writes, options),
+    writesDayOnly: writes.elements.every(isOfTheDay),
   };
 }

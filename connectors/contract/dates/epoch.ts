@@ -1,6 +1,6 @@
 import { type Sql, sql, text } from "../sql.ts";
+import { once } from "../values/once.ts";
 import { epochMillisSql, type InstantType, instantScalar, instantSql, nanoOfMilliSql } from "./instant.ts";
-import { letSql } from "./let-sql.ts";
 
 /** A count of units since 1970, with a fraction if need be. The unit is 10 to the power `scale` nanoseconds. */
 export type EpochScale = 6 | 9;
@@ -23,7 +23,7 @@ export function readEpoch(written: string, scale: EpochScale): bigint | undefine
 
 export function readEpochSql(written: Sql, scale: EpochScale, type: InstantType): Sql {
   const digits = sql`split_part(${written}, '.', 1) || rpad(split_part(${written}, '.', 2), ${scale}, '0')`;
-  const withFraction = letSql(sql`(${digits})::HUGEINT`, (nanos) => {
+  const withFraction = once(sql`(${digits})::HUGEINT`, (nanos) => {
     const nanoOfMilli = sql`((${nanos} % 1000000 + 1000000) % 1000000)::BIGINT`;
     return instantSql(sql`(${nanos} - ${nanoOfMilli}) // 1000000`, type, nanoOfMilli);
   });
@@ -39,7 +39,7 @@ export function writeEpoch(nanos: bigint, scale: EpochScale): string {
 
 export function writeEpochSql(instant: Sql, scale: EpochScale, type: InstantType): Sql {
   const unit = 10 ** scale;
-  return letSql(
+  return once(
     sql`${epochMillisSql(instant, type)}::HUGEINT * 1000000 + ${nanoOfMilliSql(instant, type)}`,
     (nanos) => sql`CASE WHEN ${nanos} < 0 THEN '-' ELSE '' END || (abs(${nanos}) // ${unit})::VARCHAR
       || rtrim(rtrim('.' || lpad((abs(${nanos}) % ${unit})::VARCHAR, ${scale}, '0'), '0'), '.')`,

@@ -1,5 +1,5 @@
 import { type Sql, sql } from "../sql.ts";
-import { letSql } from "./let-sql.ts";
+import { once } from "../values/once.ts";
 
 // Dates are worked on as BIGINT epoch milliseconds, which have room to spare, and become timestamps last.
 
@@ -60,7 +60,7 @@ export function nanoOfMilliSql(instant: Sql, type: InstantType): Sql {
 
 /** The value of the type, or NULL outside its range. */
 export function instantSql(epochMillis: Sql, type: InstantType, nanoOfMilli: Sql = sql`0`): Sql {
-  return letSql(epochMillis, (millis) =>
+  return once(epochMillis, (millis) =>
     type === "date"
       ? sql`CASE WHEN ${millis} BETWEEN ${-MAX_MILLIS} AND ${MAX_MILLIS} THEN epoch_ms(${millis}::BIGINT) END`
       : sql`CASE WHEN ${millis} BETWEEN 0 AND (${MAX_NANOS} - ${nanoOfMilli}) // 1000000

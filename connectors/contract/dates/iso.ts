@@ -1,13 +1,14 @@
 import { type Sql, sql, text } from "../sql.ts";
-import type { InstantType } from "./instant.ts";
-import { letSql } from "./let-sql.ts";
+import { once } from "../values/once.ts";
+import { type InstantType, instantSql } from "./instant.ts";
 import { DEFAULT_LOCALE } from "./locale.ts";
 import { isoPattern, namedFormat, type PatternFormat } from "./named-formats.ts";
 import type { Pattern } from "./pattern.ts";
+import { ANY_ZONE } from "./pattern-regex.ts";
 import { patternReader } from "./read-pattern.ts";
-import { readPatternSql } from "./read-pattern-sql.ts";
 import { patternWriter } from "./write-pattern.ts";
 import { writePatternSql } from "./write-pattern-sql.ts";
+import { inWrittenZoneSql } from "./written-zone-sql.ts";
 import { fixedOffset } from "./zone.ts";
 
 export interface IsoOptions {
@@ -15,10 +16,8 @@ export interface IsoOptions {
   readonly blankForT?: boolean;
 }
 
-const STRICT = isoPattern(false);
-const WITH_BLANK = isoPattern(true);
-const readStrict = patternReader(STRICT, DEFAULT_LOCALE);
-const readWithBlank = patternReader(WITH_BLANK, DEFAULT_LOCALE);
+const readStrict = patternReader(isoPattern(false), DEFAULT_LOCALE);
+const readWithBlank = patternReader(isoPattern(true), DEFAULT_LOCALE);
 
 const WRITTEN: Readonly<Record<InstantType, Pattern>> = {
   date: (namedFormat("strict_date_optional_time") as PatternFormat).writes,
@@ -38,7 +37,7 @@ export function formatIsoInstant(nanos: bigint, type: InstantType, zone = "UTC")
 /** `formatIsoInstant` in SQL. */
 export function isoTextSql(value: Sql, type: InstantType, zone = "UTC"): Sql {
   if (fixedOffset(zone) !== 0) return writePatternSql(value, WRITTEN[type], { type, zone, locale: DEFAULT_LOCALE });
-  return letSql(value, (instant) => {
+  return once(value, (instant) => {
     if (type === "date_nanos") {
       return sql`CASE WHEN epoch_ns(${instant}) % 1000000 = 0 THEN strftime(${instant}, '%Y-%m-%dT%H:%M:%S.%gZ')
         ELSE rtrim(strftime(${instant}, '%Y-%m-%dT%H:%M:%S.%n'), '0') || 'Z' END`;
@@ -53,10 +52,11 @@ export function isoTextSql(value: Sql, type: InstantType, zone = "UTC"): Sql {
 export function instantFromIsoSql(value: Sql, type: InstantType, zone = "UTC", { blankForT }: IsoOptions = {}): Sql {
   // DuckDB's casts are quick but take much that is not ISO 8601, so they get only the usual shapes.
   const date = type === "date" ? String.raw`\d{4}-\d\d-\d\d` : String.raw`(?:19[89]|2[01]\d)\d-\d\d-\d\d`;
-  const time = String.raw`${blankForT ? "[T ]" : "T"}(?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d{1,9})?`;
+  const separator = blankForT ? "[T ]" : "T";
+  const time = String.raw`${separator}(?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d{1,9})?`;
   const inUtc = fixedOffset(zone) === 0 ? `${date}(?:${time}Z?)?` : `${date}${time}Z`;
   const withOffset = String.raw`${date}${time}[+-](?:0\d|1[0-7])(?::?[0-5]\d)?`;
-  return letSql(value, (written) => {
+  return once(value, (written) => {
     const [plain, shifted] =
       type === "date"
         ? [
@@ -67,9 +67,22 @@ export function instantFromIsoSql(value: Sql, type: InstantType, zone = "UTC", {
             sql`TRY_CAST(${written} AS TIMESTAMP_NS)`,
             sql`make_timestamp_ns(epoch_ns(TRY_CAST(${written} AS TIMESTAMPTZ_NS)))`,
           ];
-    const other = readPatternSql(written, blankForT ? WITH_BLANK : STRICT, { type, zone, locale: DEFAULT_LOCALE });
     return sql`CASE WHEN regexp_full_match(${written}, ${text(inUtc)}) THEN ${plain}
       WHEN regexp_full_match(${written}, ${text(withOffset)}) THEN ${shifted}
-      WHEN ${written} IS NOT NULL THEN ${other} END`;
+      WHEN ${written} IS NOT NULL THEN ${anyShapeSql(written, type, zone, separator)} END`;
+  });
+}
+
+/** Fills in what the text left out. A general pattern's SQL would do, but takes much longer to plan. */
+function anyShapeSql(written: Sql, type: InstantType, zone: string, separator: string): Sql {
+  const clock = String.raw`(?:[01]\d|2[0-3])(?::\d\d(?::\d\d(?:[.,](\d{1,9}))?)?)?`;
+  const syntax = String.raw`^(-?\d{4})((?:-\d\d){0,2})(?:${separator}(?:(${clock})(${ANY_ZONE})?)?)?$`;
+  const groups = sql`regexp_extract(${written}, ${text(syntax)}, ['years', 'days', 'clock', 'fraction', 'zone'])`;
+  return once(groups, (part) => {
+    const local = sql`epoch_ms(TRY_CAST(concat(${part}.years, ${part}.days, substr('-01-01', strlen(${part}.days) + 1),
+      ' ', substr(${part}.clock, 1, 8), substr('00:00:00', strlen(${part}.clock) + 1)) AS TIMESTAMP))`;
+    const nano = sql`rpad(${part}.fraction, 9, '0')::BIGINT`;
+    const millis = sql`${inWrittenZoneSql(local, sql`${part}.zone`, zone, true)} + ${nano} // 1000000`;
+    return instantSql(millis, type, sql`(${nano} % 1000000)`);
   });
 }

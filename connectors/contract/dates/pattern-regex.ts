@@ -11,11 +11,16 @@ export interface PatternRegex {
   readonly captures: readonly Capture[];
 }
 
-const ANY_OFFSET = String.raw`[+-]\d\d(?::\d\d(?::\d\d)?|\d\d(?:\d\d)?)?`;
+const ANY_OFFSET = String.raw`[+-]\d\d(?::[0-5]\d(?::[0-5]\d)?|(?:[0-5]\d){1,2})?`;
 const REGION = String.raw`[A-Z][A-Za-z]+(?:/[A-Z][\w+-]*)+|[CEMW]ET`;
-const ANY_ZONE = `(?:UTC?|GMT)?${ANY_OFFSET}|${REGION}|UTC?|GMT|Z`;
+export const ANY_ZONE = `(?:UTC?|GMT)?${ANY_OFFSET}|${REGION}|UTC?|GMT|Z`;
 
-export function patternRegex(elements: readonly Element[], locale: string): PatternRegex {
+/** `narrow` may give a capture another source. */
+export function patternRegex(
+  elements: readonly Element[],
+  locale: string,
+  narrow?: (capture: Capture) => string | undefined,
+): PatternRegex {
   const captures: Capture[] = [];
   function sourceOf(element: Element): string {
     switch (element.kind) {
@@ -27,7 +32,7 @@ export function patternRegex(elements: readonly Element[], locale: string): Patt
         return ` {0,${element.width - 1}}${sourceOf(element.element)}`;
       default:
         captures.push(element);
-        return `(${captureSource(element, locale)})`;
+        return `(${narrow?.(element) ?? captureSource(element, locale)})`;
     }
   }
   return { source: elements.map(sourceOf).join(""), captures };
@@ -55,7 +60,7 @@ function numberSource({ minDigits, maxDigits, form }: NumberElement): string {
 }
 
 function offsetSource({ zero, prefix, padded, separator, minutes, seconds }: OffsetElement): string {
-  const pair = String.raw`${separator}\d\d`;
+  const pair = String.raw`${separator}[0-5]\d`;
   const rest = `(?:${pair}${seconds ? `(?:${pair})?` : ""})${minutes ? "" : "?"}`;
   return String.raw`${prefix}[+-]\d\d${padded ? "" : "?"}${rest}${zero ? `|${zero}` : ""}`;
 }

@@ -5,8 +5,7 @@ import type { ZoneNameWidth } from "./zone-names.ts";
 /** The greatest year that is read. It keeps every date within DuckDB's range. */
 const MAX_YEAR = 290_000;
 
-/** The least and greatest value of each field. */
-export const FIELD_RANGES = {
+const DAY_FIELDS = {
   era: [0, 1],
   year: [-MAX_YEAR, MAX_YEAR],
   yearOfEra: [1, MAX_YEAR],
@@ -23,6 +22,11 @@ export const FIELD_RANGES = {
   weekday: [1, 7],
   /** The locale's first day of the week is 1. */
   localWeekday: [1, 7],
+} as const;
+
+/** The least and greatest value of each field. */
+export const FIELD_RANGES = {
+  ...DAY_FIELDS,
   ampm: [0, 1],
   hour: [0, 23],
   clockHour: [1, 24],
@@ -76,6 +80,10 @@ export interface Pattern {
   readonly elements: readonly Element[];
   /** Named formats count weeks as ISO 8601 does, whatever the locale. */
   readonly isoWeeks: boolean;
+}
+
+export function isOfTheDay(element: Element): boolean {
+  return element.kind === "literal" || ("field" in element && element.field in DAY_FIELDS);
 }
 
 const MAX_PATTERN_LENGTH = 500;

@@ -1,11 +1,13 @@
 import { allOf, identifier, joinSql, type Sql, sql, text } from "../sql.ts";
-import { DAY, epochDaySql, floorModSql, HOUR, type InstantType, instantSql, MINUTE, SECOND } from "./instant.ts";
-import { letSql } from "./let-sql.ts";
+import { once } from "../values/once.ts";
+import { DAY, epochDaySql, floorDivSql, floorModSql, type InstantType, instantSql } from "./instant.ts";
 import { ISO_WEEKS, namesOf, type WeekRules, weekRulesOf } from "./locale.ts";
-import { FIELD_RANGES, type Field, type Pattern } from "./pattern.ts";
-import { type Capture, patternRegex } from "./pattern-regex.ts";
+import { FIELD_RANGES, type Field, type OffsetElement, type Pattern } from "./pattern.ts";
+import { type Capture, type PatternRegex, patternRegex } from "./pattern-regex.ts";
+import { strptimeForm } from "./strftime.ts";
 import { daysIntoWeekSql, weekYearStartSql } from "./weeks.ts";
-import { instantInRegionSql, instantOfLocalSql, MAX_OFFSET, OFFSET_SYNTAX, UTC_NAMES } from "./zone.ts";
+import { inWrittenZoneSql } from "./written-zone-sql.ts";
+import { instantOfLocalSql } from "./zone.ts";
 import { offsetsByName } from "./zone-names.ts";
 
 /** A field is missing if the pattern lacks it, and NULL in a row whose text left it out. */
@@ -17,19 +19,36 @@ export interface SqlOptions {
   readonly locale: string;
 }
 
-/** The rules of read-pattern.ts, in SQL. NULL for text that does not fit. */
-export function readPatternSql(value: Sql, pattern: Pattern, { type, zone, locale }: SqlOptions): Sql {
-  const { source, captures } = patternRegex(pattern.elements, locale);
+/** The rules of read-pattern.ts, in SQL. NULL for text that does not fit. `value` is repeated. */
+export function readPatternSql(value: Sql, pattern: Pattern, options: SqlOptions): Sql {
+  const { type, zone, locale } = options;
+  const regex = patternRegex(pattern.elements, locale);
+  const general = sql`WHEN regexp_full_match(${value}, ${text(regex.source)}) THEN ${byGroupsSql(value, pattern, regex, options)}`;
+  const quick = strptimeForm(pattern.elements, locale);
+  if (!quick) return sql`CASE ${general} END`;
+  const hasOffset = pattern.elements.some(({ kind }) => kind === "offset");
+  const usual = once(sql`epoch_us(try_strptime(${value}, ${text(quick.format)}))`, (micros) => {
+    const millis = instantOfLocalSql(floorDivSql(micros, 1000), hasOffset ? "UTC" : zone);
+    return instantSql(millis, type, sql`(${floorModSql(micros, 1000)} * 1000)`);
+  });
+  return sql`CASE WHEN regexp_full_match(${value}, ${text(quick.regex)}) THEN ${usual} ${general} END`;
+}
+
+function byGroupsSql(
+  value: Sql,
+  pattern: Pattern,
+  { source, captures }: PatternRegex,
+  { type, zone, locale }: SqlOptions,
+): Sql {
   const weeks = pattern.isoWeeks ? ISO_WEEKS : weekRulesOf(locale);
   const names = ["whole", ...captures.map((_, at) => `g${at}`)];
 
-  // Text that does not match leaves every group empty, and so gives neither a date nor a time.
-  return letSql(sql`regexp_extract(${value}, ${text(`^(${source})$`)}, [${names.map(text)}])`, (groups) => {
+  return once(sql`regexp_extract(${value}, ${text(`^(${source})$`)}, [${names.map(text)}])`, (groups) => {
     const sightings = new Map<Field, Sql[]>();
     const zones: Sql[] = [];
     for (const [at, capture] of captures.entries()) {
       const found = sql`${groups}.${identifier(`g${at}`)}`;
-      if (capture.kind === "offset") zones.unshift(sql`nullif(${found}, '')`);
+      if (capture.kind === "offset") zones.unshift(offsetTextSql(capture, found));
       else if (capture.kind === "zone") zones.push(zoneTextSql(capture, found));
       else {
         const field = capture.kind === "fraction" ? "nano" : capture.field;
@@ -39,7 +58,7 @@ export function readPatternSql(value: Sql, pattern: Pattern, { type, zone, local
     if (sightings.size === 0) return instantSql(sql`NULL::BIGINT`, type);
     const members = [...sightings].map(([field, values]) => sql`${text(field)}: ${agreedSql(values)}`);
 
-    return letSql(sql`{${members}}`, (row) => {
+    return once(sql`{${members}}`, (row) => {
       const fields: Fields = {};
       const checks = [...sightings.keys()].map((field) => {
         const [least, greatest] = FIELD_RANGES[field];
@@ -51,7 +70,11 @@ export function readPatternSql(value: Sql, pattern: Pattern, { type, zone, local
       const known = firstOf(year, yearOfEra, weekYear, month, modifiedJulianDay, time) ?? sql`NULL`;
       const nanoOfDay = firstOf(time, sql`0`) as Sql;
       const local = sql`(${epochDayOfSql(fields, weeks)} * ${DAY} + ${nanoOfDay} // 1000000)`;
-      const millis = zonedSql(local, firstOf(...zones), zone);
+      const regions = captures.some(({ kind }) => kind === "zone");
+      const millis =
+        zones.length === 0
+          ? instantOfLocalSql(local, zone)
+          : once(sql`coalesce(${zones}, '')`, (written) => inWrittenZoneSql(local, written, zone, regions));
       return sql`CASE WHEN ${allOf(checks)} THEN CASE WHEN ${known} IS NOT NULL
         THEN ${instantSql(millis, type, sql`(${nanoOfDay} % 1000000)`)} END END`;
     });
@@ -63,6 +86,10 @@ function fieldSql(capture: Exclude<Capture, { kind: "offset" | "zone" }>, found:
   if (capture.kind === "number") return sql`(nullif(${found}, '')::BIGINT + ${capture.form === "century" ? 2000 : 0})`;
   const [least] = FIELD_RANGES[capture.field];
   return sql`(list_position([${namesOf(capture, locale).map(text)}], ${found})::BIGINT + ${least - 1})`;
+}
+
+function offsetTextSql({ padded }: OffsetElement, found: Sql): Sql {
+  return sql`nullif(${padded ? found : sql`regexp_replace(${found}, '([+-])(\d\b)', '\10\2')`}, '')`;
 }
 
 function zoneTextSql({ width }: Extract<Capture, { kind: "zone" }>, found: Sql): Sql {
@@ -136,23 +163,4 @@ function epochDayOfSql(fields: Fields, weeks: WeekRules): Sql {
   const inYear = dayOfYear ? sql`${orElse(dayOfYear, 1)} <= dayofyear(make_date(${year}, 12, 31))` : sql`true`;
   branches.push(sql`WHEN ${inYear} THEN ${epochDaySql(sql`make_date(${year}, 1, 1)`)} + ${orElse(dayOfYear, 1)} - 1`);
   return sql`CASE ${joinSql(branches, sql``)} END`;
-}
-
-/** Epoch milliseconds of a local time in the zone that the text named, or else in `zone`. */
-function zonedSql(localMillis: Sql, written: Sql | undefined, zone: string): Sql {
-  if (!written) return instantOfLocalSql(localMillis, zone);
-  const parts = sql`regexp_extract(${written}, ${text(OFFSET_SYNTAX.source)}, ['sign', 'h', 'm', 's'])`;
-  const offset = letSql(parts, (part) => {
-    const size = sql`(nullif(${part}.h, '')::BIGINT * ${HOUR} + ('0' || ${part}.m)::BIGINT * ${MINUTE}
-      + ('0' || ${part}.s)::BIGINT * ${SECOND})`;
-    return sql`CASE WHEN ${size} <= ${MAX_OFFSET} THEN (${part}.sign || '1')::BIGINT * ${size} END`;
-  });
-  return letSql(
-    localMillis,
-    (local) => sql`CASE WHEN ${written} IS NULL THEN ${instantOfLocalSql(local, zone)}
-      WHEN ${written} IN (${UTC_NAMES.map(text)}) THEN ${local}
-      WHEN regexp_matches(${written}, '^(UTC?|GMT)?[+-]') THEN ${local} - ${offset}
-      WHEN TRY_CAST('2000-01-01 00:00:00 ' || ${written} AS TIMESTAMPTZ) IS NOT NULL
-      THEN ${instantInRegionSql(local, written)} END`,
-  );
 }

@@ -1,5 +1,6 @@
 import { DEFAULT_LOCALE, namesOf } from "./locale.ts";
 import type { Element, Field } from "./pattern.ts";
+import { type Capture, patternRegex } from "./pattern-regex.ts";
 
 /** The code for each field, and how many digits it pads to. */
 const NUMBER_CODES: Partial<Record<Field, readonly [string, number]>> = {
@@ -40,4 +41,51 @@ export function strftimeCode(element: Element, locale: string): string | undefin
     default:
       return undefined;
   }
+}
+
+export interface StrptimeForm {
+  readonly format: string;
+  /** Text that `strptime` reads just as Java does. Left to itself, it takes far more. */
+  readonly regex: string;
+}
+
+/** A quick way to read the usual text of a pattern, if it has a whole date and nothing optional. */
+export function strptimeForm(elements: readonly Element[], locale: string): StrptimeForm | undefined {
+  const codes = elements.map((element, at) => strptimeCode(element, elements[at + 1], locale));
+  if (codes.includes(undefined) || !resolvesPlainly(elements)) return undefined;
+  return { format: codes.join(""), regex: patternRegex(elements, locale, usualSource).source };
+}
+
+function resolvesPlainly(elements: readonly Element[]): boolean {
+  const fields = elements.flatMap((element): string[] => {
+    if (element.kind === "literal") return [];
+    return ["field" in element ? element.field : element.kind];
+  });
+  const has = (field: string): boolean => fields.includes(field);
+  const count = (...candidates: string[]): number => candidates.filter(has).length;
+  const hours = count("hour", "clockHourOfAmpm");
+  return (
+    new Set(fields).size === fields.length &&
+    count("year", "yearOfEra") === 1 &&
+    count("month", "day") === 2 &&
+    !has("dayOfYear") &&
+    count("year", "weekday") < 2 &&
+    has("clockHourOfAmpm") === has("ampm") &&
+    (hours === 1 || (hours === 0 && count("minute", "second", "fraction") === 0))
+  );
+}
+
+function strptimeCode(element: Element, next: Element | undefined, locale: string): string | undefined {
+  if (element.kind === "fraction")
+    return element.minDigits === element.maxDigits && element.maxDigits <= 6 ? "%f" : undefined;
+  if (element.kind === "offset") return element.prefix ? undefined : "%z";
+  if (element.kind !== "number" || element.minDigits > 1) return strftimeCode(element, locale);
+  const delimited = next === undefined || (next.kind === "literal" && /^\D/.test(next.text));
+  return delimited ? strftimeCode({ ...element, minDigits: 2 }, locale) : undefined;
+}
+
+function usualSource(capture: Capture): string | undefined {
+  if (capture.kind === "offset") return String.raw`[+-](?:0\d|1[0-7])${capture.separator}[0-5]\d`;
+  if (capture.kind !== "number") return undefined;
+  return capture.minDigits === 4 ? String.raw`(?:1[6-9]|[2-9]\d)\d\d` : String.raw`\d{${capture.minDigits},2}`;
 }

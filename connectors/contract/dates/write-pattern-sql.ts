@@ -1,7 +1,7 @@
 import { joinSql, type Sql, sql, text } from "../sql.ts";
+import { once } from "../values/once.ts";
 import { fieldsSql } from "./fields-sql.ts";
 import { epochMillisSql, HOUR, MINUTE, nanoOfMilliSql, SECOND } from "./instant.ts";
-import { letSql } from "./let-sql.ts";
 import { ISO_WEEKS, namesOf, weekRulesOf } from "./locale.ts";
 import {
   type Element,
@@ -30,9 +30,9 @@ export function writePatternSql(value: Sql, pattern: Pattern, options: SqlOption
   const { type, zone, locale } = options;
   const weeks = pattern.isoWeeks ? ISO_WEEKS : weekRulesOf(locale);
   const elements = flattened(pattern.elements);
-  return letSql(value, (instant) => {
+  return once(value, (instant) => {
     const millis = epochMillisSql(instant, type);
-    return letSql(offsetSql(millis, zone), (offset) => {
+    return once(offsetSql(millis, zone), (offset) => {
       const local = sql`(${millis} + ${offset})`;
       const moment = { ...options, offset, fields: fieldsSql(local, nanoOfMilliSql(instant, type), weeks) };
       const pieces = elements.map((element) => elementSql(element, moment));

@@ -1,17 +1,17 @@
 import { LRUCache } from "lru-cache";
 import { type Sql, sql, text } from "../sql.ts";
+import { once } from "../values/once.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "./instant.ts";
-import { letSql } from "./let-sql.ts";
 
 // "Local" milliseconds are a wall-clock time counted as if it were UTC. Offsets are milliseconds east of Greenwich.
 
 /** Groups: sign, hours, minutes, seconds. */
-export const OFFSET_SYNTAX = /^(?:UTC?|GMT)?([+-])(\d\d?)(?::?([0-5]\d)(?::?([0-5]\d))?)?$/;
-export const UTC_NAMES = ["Z", "UT", "UTC", "GMT"];
-export const MAX_OFFSET = 18 * HOUR;
+const OFFSET_SYNTAX = /^(?:UTC?|GMT)?([+-])(\d\d?)(?::?([0-5]\d)(?::?([0-5]\d))?)?$/;
+const UTC_NAMES = ["Z", "UT", "UTC", "GMT"];
+const MAX_OFFSET = 18 * HOUR;
 
 /** Zone rules are looked up no further from 1970 than this, which both `Date` and DuckDB can hold. */
-const LOOKUP_LIMIT = 8e15;
+export const LOOKUP_LIMIT = 8e15;
 
 const offsetFormats = new LRUCache<string, Intl.DateTimeFormat>({
   max: 1000,
@@ -64,34 +64,27 @@ export function instantOfLocal(local: number, zone: string): number {
 
 export function offsetSql(millis: Sql, zone: string): Sql {
   const fixed = fixedOffset(zone);
-  return fixed === undefined ? regionOffsetSql(millis, text(zone)) : sql`${fixed}`;
+  if (fixed !== undefined) return sql`${fixed}`;
+  const held = sql`greatest(${-LOOKUP_LIMIT}, least(${millis}, ${LOOKUP_LIMIT}))`;
+  return sql`(epoch_ms(timezone(${text(zone)}, make_timestamptz(${held} * 1000))) - ${held})`;
 }
 
 export function localSql(millis: Sql, zone: string): Sql {
   return fixedOffset(zone) === 0 ? millis : sql`(${millis} + ${offsetSql(millis, zone)})`;
 }
 
-/** `instantOfLocal` in SQL. */
-export function instantOfLocalSql(local: Sql, zone: string): Sql {
+/** `instantOfLocal` in SQL. DuckDB's own conversion takes the second of two equal times. */
+export function instantOfLocalSql(localMillis: Sql, zone: string): Sql {
   const fixed = fixedOffset(zone);
-  if (fixed === undefined) return instantInRegionSql(local, text(zone));
-  return fixed === 0 ? local : sql`(${local} - ${fixed})`;
-}
-
-/** `region` must be a name that DuckDB knows. Its own conversion takes the second of two equal times. */
-export function instantInRegionSql(localMillis: Sql, region: Sql): Sql {
-  return letSql(localMillis, (local) =>
-    letSql(regionOffsetSql(sql`(${local} - ${DAY})`, region), (before) =>
-      letSql(
-        regionOffsetSql(sql`(${local} - ${before})`, region),
+  if (fixed !== undefined) return fixed === 0 ? localMillis : sql`(${localMillis} - ${fixed})`;
+  return once(localMillis, (local) => {
+    const offsetBack = (distance: Sql): Sql => offsetSql(sql`(${local} - ${distance})`, zone);
+    return once(offsetBack(sql`${DAY}`), (before) =>
+      once(
+        offsetBack(before),
         (found) => sql`(${local} - CASE WHEN ${found} = ${before} THEN ${found}
-          WHEN ${regionOffsetSql(sql`(${local} - ${found})`, region)} = ${found} THEN ${found} ELSE ${before} END)`,
+          WHEN ${offsetBack(found)} = ${found} THEN ${found} ELSE ${before} END)`,
       ),
-    ),
-  );
-}
-
-function regionOffsetSql(millis: Sql, region: Sql): Sql {
-  const held = sql`greatest(${-LOOKUP_LIMIT}, least(${millis}, ${LOOKUP_LIMIT}))`;
-  return sql`(epoch_ms(timezone(${region}, make_timestamptz(${held} * 1000))) - ${held})`;
+    );
+  });
 }

@@ -1,12 +1,7 @@
-import {
-  epochMillisSql,
-  type InstantType,
-  instantSql,
-  NANOS_PER_MILLI,
-} from "../../../../connectors/contract/dates/instant.ts";
-import { letSql } from "../../../../connectors/contract/dates/let-sql.ts";
+import { epochMillisSql, type InstantType, NANOS_PER_MILLI } from "../../../../connectors/contract/dates/instant.ts";
 import { fixedOffset, localSql } from "../../../../connectors/contract/dates/zone.ts";
-import { type Sql, sql, text } from "../../../../connectors/contract/sql.ts";
+import { type Sql, text } from "../../../../connectors/contract/sql.ts";
+import { once } from "../../../../connectors/contract/values/once.ts";
 import type { EsqlType } from "../../types.ts";
 import type { CallContext, Operand } from "../definition.ts";
 
@@ -34,12 +29,9 @@ export function millisSql(operand: InstantOperand): Sql {
 /** Gives `use` the operand's wall-clock time, in milliseconds, in a form that is cheap to repeat. */
 export function withLocalTime(operand: InstantOperand, zone: string, use: (local: Sql) => Sql): Sql {
   const local = localSql(millisSql(operand), zone);
-  return fixedOffset(zone) === undefined ? letSql(local, use) : use(local);
+  return fixedOffset(zone) === undefined ? once(local, use) : use(local);
 }
 
-/** `millis` as a value of the operand's type. Out of range, or NULL though the operand is not, it fails the row. */
-export function checkedInstantSql(operand: InstantOperand, millis: Sql, context: CallContext, nanoOfMilli?: Sql): Sql {
-  const type = instantTypeOf(operand);
-  return sql`coalesce(${instantSql(millis, type, nanoOfMilli)},
-    CASE WHEN ${operand.sql} IS NOT NULL THEN ${context.fail(text(OUT_OF_RANGE[type]))} END)`;
+export function outOfRangeSql(type: InstantType, context: CallContext): Sql {
+  return context.fail(text(OUT_OF_RANGE[type]));
 }

@@ -1,6 +1,12 @@
 import { LocalDate } from "@js-joda/core";
-import { DAY, floorDiv, floorMod, MAX_MILLIS, nanoOfMilliSql } from "../../../../connectors/contract/dates/instant.ts";
-import { letSql } from "../../../../connectors/contract/dates/let-sql.ts";
+import {
+  DAY,
+  floorDiv,
+  floorMod,
+  instantSql,
+  MAX_MILLIS,
+  nanoOfMilliSql,
+} from "../../../../connectors/contract/dates/instant.ts";
 import {
   fixedOffset,
   instantOfLocal,
@@ -9,9 +15,10 @@ import {
   offsetSql,
 } from "../../../../connectors/contract/dates/zone.ts";
 import { type Sql, sql } from "../../../../connectors/contract/sql.ts";
+import { once } from "../../../../connectors/contract/values/once.ts";
 import type { TimeSpan } from "../../types.ts";
 import type { CallContext } from "../definition.ts";
-import { checkedInstantSql, type InstantOperand, instantTypeOf, millisSql } from "./instant-operand.ts";
+import { type InstantOperand, instantTypeOf, millisSql, outOfRangeSql } from "./instant-operand.ts";
 
 const AVERAGE_MONTH = 30.436875 * DAY;
 
@@ -28,15 +35,17 @@ export function shiftInstantSql(operand: InstantOperand, span: TimeSpan, context
   const shifted = isTooLong(span)
     ? sql`NULL::BIGINT`
     : sql`${plusPeriodSql(millisSql(operand), span, context.timeZone)} + ${span.millis}`;
-  return checkedInstantSql(operand, shifted, context, nanoOfMilliSql(operand.sql, instantTypeOf(operand)));
+  const type = instantTypeOf(operand);
+  return sql`coalesce(${instantSql(shifted, type, nanoOfMilliSql(operand.sql, type))},
+    CASE WHEN ${operand.sql} IS NOT NULL THEN ${outOfRangeSql(type, context)} END)`;
 }
 
 function plusPeriodSql(millis: Sql, { months, days }: TimeSpan, zone: string): Sql {
   if (months === 0 && days === 0) return millis;
-  return letSql(offsetSql(millis, zone), (offset) => {
+  return once(offsetSql(millis, zone), (offset) => {
     const moved = sql`(${plusMonthsSql(sql`(${millis} + ${offset})`, months)} + ${BigInt(days) * BigInt(DAY)})`;
     if (fixedOffset(zone) !== undefined) return instantOfLocalSql(moved, zone);
-    return letSql(
+    return once(
       moved,
       (local) => sql`CASE WHEN ${offsetSql(sql`(${local} - ${offset})`, zone)} = ${offset} THEN ${local} - ${offset}
         ELSE ${instantOfLocalSql(local, zone)} END`,

@@ -1,0 +1,114 @@
+import {
+  DAY,
+  dateOfMillisSql,
+  epochDaySql,
+  floorDivSql,
+  floorMod,
+  floorModSql,
+  type InstantType,
+  MAX_MILLIS,
+  NANOS_PER_MILLI,
+} from "../../../../connectors/contract/dates/instant.ts";
+import { fixedOffset, instantOfLocalSql, localSql, offsetSql } from "../../../../connectors/contract/dates/zone.ts";
+import { scalarSql } from "../../../../connectors/contract/scalar.ts";
+import { type Sql, sql, text } from "../../../../connectors/contract/sql.ts";
+import { once } from "../../../../connectors/contract/values/once.ts";
+import type { CallContext } from "../definition.ts";
+import { bucketStartFrom, type EvenGrid, type Grid, longestBucket, stepOf } from "./grid.ts";
+import { type InstantOperand, instantTypeOf, millisSql, outOfRangeSql } from "./instant-operand.ts";
+
+/** Files may hold a date_nanos before 1970, back to about this. */
+const FIRST_NANOS_MILLI = Date.parse("1677-09-23");
+/** Three such lengths still fit a BIGINT of nanoseconds. */
+const LONGEST_TICK_STEP = 30_000 * DAY;
+const NATIVE_UNITS: ReadonlyMap<number, string> = new Map([
+  [1, "month"],
+  [3, "quarter"],
+  [12, "year"],
+]);
+
+/** The first instant whose bucket starts within the type's range, in epoch milliseconds. */
+export function firstTruncatable(grid: Grid, type: InstantType, zone: string): number {
+  return type === "date" ? longestBucket(grid) - MAX_MILLIS : bucketStartFrom(grid, FIRST_NANOS_MILLI, zone);
+}
+
+/** The start of the operand's bucket, in the operand's type. */
+export function truncateSql(operand: InstantOperand, grid: Grid, context: CallContext): Sql {
+  const type = instantTypeOf(operand);
+  const first = BigInt(firstTruncatable(grid, type, context.timeZone));
+  const nanos = first * NANOS_PER_MILLI;
+  const failing = sql`WHEN ${operand.sql} IS NOT NULL THEN ${outOfRangeSql(type, context)}`;
+  if (type === "date_nanos" && nanos >= 2n ** 63n) return sql`CASE ${failing} END`;
+  return sql`CASE WHEN ${operand.sql} >= ${scalarSql(type === "date" ? first : nanos, type)}
+    THEN ${uncheckedSql(operand, grid, context.timeZone)} ${failing} END`;
+}
+
+function uncheckedSql(operand: InstantOperand, grid: Grid, zone: string): Sql {
+  const type = instantTypeOf(operand);
+  const offset = fixedOffset(zone);
+  if (grid.kind === "months") {
+    const unit = NATIVE_UNITS.get(grid.months);
+    if (unit && offset === 0 && type === "date") return sql`date_trunc(${text(unit)}, ${operand.sql})`;
+  } else if (offset !== undefined && longestBucket(grid) <= LONGEST_TICK_STEP) {
+    return byTicksSql(operand, grid, offset);
+  }
+  const start = once(millisSql(operand), (millis) => bucketStartSql(grid, millis, zone));
+  return type === "date" ? sql`epoch_ms(${start})` : sql`make_timestamp_ns(${start} * 1000000)`;
+}
+
+/** The usual case, as two remainders on the number that DuckDB stores. */
+function byTicksSql(operand: InstantOperand, grid: EvenGrid, offset: number): Sql {
+  const [read, make, perMilli] =
+    operand.type === "date_nanos"
+      ? [sql`epoch_ns`, sql`make_timestamp_ns`, NANOS_PER_MILLI]
+      : [sql`epoch_us`, sql`make_timestamp`, 1000n];
+  const { length, origin } = stepOf(grid);
+  const step = BigInt(length) * perMilli;
+  const shift = BigInt(floorMod(offset - origin, length)) * perMilli + step;
+  const ticks = sql`${read}(${operand.sql})`;
+  return sql`${make}(${ticks} - (${ticks} % ${step} + ${shift}) % ${step})`;
+}
+
+/** `localStart` of grid.ts. */
+export function localStartSql(grid: Grid, local: Sql, ahead = 0): Sql {
+  if (grid.kind !== "months") {
+    const { length, origin } = stepOf(grid);
+    return sql`(${local} - ${floorModSql(sql`${local} - ${origin}`, length)} + ${ahead * length})`;
+  }
+  const date = dateOfMillisSql(local);
+  const bucket = floorDivSql(sql`year(${date}) * 12 + month(${date}) - 13`, grid.months);
+  return once(sql`(${bucket} + ${ahead}) * ${grid.months}`, (months) => {
+    const first = sql`make_date(${floorDivSql(months, 12)} + 1, ${floorModSql(months, 12)} + 1, 1)`;
+    return sql`${epochDaySql(first)} * ${DAY}`;
+  });
+}
+
+/** `bucketStart` of grid.ts. */
+function bucketStartSql(grid: Grid, millis: Sql, zone: string): Sql {
+  if (grid.kind !== "fixed" || fixedOffset(zone) !== undefined) {
+    return instantOfLocalSql(
+      once(localSql(millis, zone), (local) => localStartSql(grid, local)),
+      zone,
+    );
+  }
+  return once(offsetSql(millis, zone), (offset) =>
+    once(sql`${localStartSql(grid, sql`(${millis} + ${offset})`)} - ${offset}`, (start) =>
+      once(offsetSql(start, zone), (earlier) => {
+        const acrossChange = once(
+          changeSql(start, millis, offset, grid.millis, zone),
+          (change) => sql`CASE WHEN ${start} + ${offset} >= ${change} + ${earlier} THEN ${change}
+            ELSE ${localStartSql(grid, sql`(${change} - 1 + ${earlier})`)} - ${earlier} END`,
+        );
+        return sql`CASE WHEN ${earlier} = ${offset} THEN ${start} ELSE ${acrossChange} END`;
+      }),
+    ),
+  );
+}
+
+/** Bisects for the instant between `from` and `to`, at most `distance` apart, at which `offset` came into force. */
+function changeSql(from: Sql, to: Sql, offset: Sql, distance: number, zone: string): Sql {
+  const steps = Array.from({ length: distance.toString(2).length }, (_, power) => sql`${2 ** power}`).reverse();
+  const tried = sql`least(unchanged + stride, ${to})`;
+  return sql`list_reduce([${steps}]::BIGINT[], lambda unchanged, stride:
+    CASE WHEN ${offsetSql(tried, zone)} = ${offset} THEN unchanged ELSE ${tried} END, ${from}) + 1`;
+}

@@ -1,0 +1,69 @@
+import { millisOfNanos } from "../../../../connectors/contract/dates/instant.ts";
+import { scalarSql } from "../../../../connectors/contract/scalar.ts";
+import { sql } from "../../../../connectors/contract/sql.ts";
+import { INSTANT, SPAN, STRING, type TimeSpan } from "../../types.ts";
+import { defineFunction, type Parameter, type ScalarFunction } from "../definition.ts";
+import { bucketFunctions } from "./bucket.ts";
+import { diffFunctions } from "./date-diff.ts";
+import { extractFunctions } from "./date-extract.ts";
+import { textFunctions } from "./date-text.ts";
+import { gridOf, sourceBucketOf } from "./grid.ts";
+import { truncateSql } from "./grid-sql.ts";
+import { type InstantRange, timeRangeOf } from "./instant-range.ts";
+
+const TIMESTAMP: Parameter = { name: "@timestamp", accepts: INSTANT };
+const BOUND = [...INSTANT, "integer", "long", ...STRING] as const;
+const START: Parameter = { name: "start_time_or_offset", accepts: [...SPAN, ...BOUND], constant: true };
+const END: Parameter = { name: "end_time", accepts: BOUND, constant: true, optional: true };
+
+export const dateFunctions: readonly ScalarFunction[] = [
+  defineFunction({
+    name: "NOW",
+    group: "date",
+    summary: "The time at which the query began.",
+    parameters: [],
+    returns: "date",
+    fold: (_, { now }) => now,
+    toSql: (_, { now }) => scalarSql(now, "date"),
+    examples: [{ call: 'NOW() > "2024-01-01"', result: true }],
+  }),
+  defineFunction({
+    name: "DATE_TRUNC",
+    group: "date",
+    summary: "Rounds a date down to a multiple of an interval, in the query's time zone. Weeks start on Monday.",
+    parameters: [
+      { name: "interval", accepts: SPAN, constant: true },
+      { name: "date", accepts: INSTANT },
+    ],
+    returns: ([, date]) => (date?.type === "date_nanos" ? "date_nanos" : "date"),
+    toSql: ([interval, date], context) => truncateSql(date, gridOf(interval.constant as TimeSpan), context),
+    bucket: ([interval], { timeZone }) => sourceBucketOf(gridOf(interval?.constant as TimeSpan), timeZone),
+    examples: [
+      { call: 'DATE_TRUNC(1 hour, "2024-03-15T10:47:00Z")', result: "2024-03-15T10:00:00.000Z" },
+      { call: 'DATE_TRUNC("1 week", "2024-03-15T10:47:00Z")', result: "2024-03-11T00:00:00.000Z" },
+    ],
+  }),
+  defineFunction({
+    name: "TRANGE",
+    group: "date",
+    summary: "Whether `@timestamp` is after a start and no later than an end, or within a span before now.",
+    takesTimestamp: true,
+    parameters: [TIMESTAMP, START, END],
+    parametersFor: (args) =>
+      args.length > 2 ? [TIMESTAMP, { ...START, accepts: BOUND }, END] : [TIMESTAMP, { ...START, accepts: SPAN }],
+    returns: "boolean",
+    toSql: (args, context) => {
+      const { from, to } = timeRangeOf(args, context) as Required<InstantRange>;
+      const [timestamp] = args;
+      const [after, until] = [from - 1n, to - 1n];
+      return timestamp.type === "date_nanos"
+        ? sql`(epoch_ns(${timestamp.sql}) BETWEEN ${from} AND ${until})`
+        : sql`(epoch_ms(${timestamp.sql}) BETWEEN ${millisOfNanos(after) + 1n} AND ${millisOfNanos(until)})`;
+    },
+    examples: [{ call: 'TRANGE("2024-03-01", "2024-04-01")', result: true }],
+  }),
+  ...diffFunctions,
+  ...extractFunctions,
+  ...textFunctions,
+  ...bucketFunctions,
+];
