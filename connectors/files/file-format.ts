@@ -42,6 +42,8 @@ export interface FileColumn {
   readonly name: string;
   /** `null` when the sample held no value, so that another file may decide. */
   readonly type: ColumnType;
+  /** A doubt about the inferred type. Like the schema's warnings, but dropped when the mappings declare the column. */
+  readonly warning?: string;
 }
 
 export interface FileScan {
@@ -56,6 +58,8 @@ export interface FileScan {
   readonly openFilters: readonly Predicate[];
   /** Whether to warn of columns in a file that `schema` lacks, as under `first_file_wins`. */
   readonly warnOfExtraColumns: boolean;
+  /** Whether the mappings are the whole schema (`dynamic: false`). */
+  readonly declaredOnly?: boolean;
 }
 
 export type ColumnOrigin =
