@@ -1,0 +1,155 @@
+import type { Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Client, Transport } from "@elastic/elasticsearch";
+import { stringify } from "lossless-json";
+import { SluiceError } from "../../contract/errors.ts";
+import type { ClusterSettings } from "../cluster-settings.ts";
+import { parseJson } from "./json.ts";
+import { Refusal, type Reply } from "./refusal.ts";
+import { type RequestSigner, requestSigner } from "./request-signer.ts";
+
+export interface Call {
+  /** Completes "failed to …" in messages. */
+  readonly purpose: string;
+  readonly method: "GET" | "POST" | "DELETE";
+  readonly path: string;
+  readonly query?: Readonly<Record<string, string>>;
+  readonly body?: object;
+  /** The call changes the cluster's state, so it is never sent twice. */
+  readonly once?: boolean;
+  /** Milliseconds, if less than the usual limit is enough. */
+  readonly timeout?: number;
+}
+
+export interface Traffic {
+  requests: number;
+  bytes: number;
+  cache_hits: number;
+}
+
+export interface Caller {
+  readonly signal?: AbortSignal;
+  readonly traffic?: Traffic;
+}
+
+const RETRY_DELAYS = [100, 400];
+
+/** The client's own transport insists on Elasticsearch's product header and media types, which OpenSearch lacks. */
+class NeutralTransport extends Transport {
+  constructor(options: ConstructorParameters<typeof Transport>[0]) {
+    super({ ...options, productCheck: undefined, vendoredHeaders: undefined });
+  }
+}
+
+class Timeout extends SluiceError {}
+
+/** Sends requests to one cluster, with a deadline and retries. Every failure names the data source. */
+export class ClusterClient {
+  readonly source: string;
+  readonly #endpoint: string;
+  readonly #timeout: number;
+  readonly #client: Client;
+  readonly #sign: RequestSigner | undefined;
+
+  constructor(source: string, settings: ClusterSettings, timeout: number) {
+    const { endpoint, username, password = "", api_key: apiKey, ca_certificate: ca } = settings;
+    this.source = source;
+    this.#endpoint = endpoint;
+    this.#timeout = timeout;
+    this.#sign = requestSigner(settings);
+    this.#client = new Client({
+      node: endpoint,
+      auth: apiKey ? { apiKey } : username ? { username, password } : undefined,
+      tls: ca ? { ca } : undefined,
+      Transport: NeutralTransport,
+      maxRetries: 0,
+      enableMetaHeader: false,
+    });
+  }
+
+  /** The bytes of a successful answer. */
+  async send(call: Call, caller: Caller = {}): Promise<Buffer> {
+    for (const delay of call.once ? [] : RETRY_DELAYS) {
+      try {
+        return await this.#attempt(call, caller);
+      } catch (error) {
+        if (!isPassing(error)) throw error;
+      }
+      await sleep(delay);
+    }
+    return this.#attempt(call, caller);
+  }
+
+  async json<Shape>(call: Call, caller: Caller = {}): Promise<Shape> {
+    return this.parse(call, (await this.send(call, caller)).toString());
+  }
+
+  parse<Shape>(call: Call, json: string, verbatim = false): Shape {
+    try {
+      return parseJson(json, verbatim);
+    } catch {
+      throw this.notACluster(call);
+    }
+  }
+
+  notACluster({ purpose }: Call): SluiceError {
+    return new SluiceError(
+      "external_client_exception",
+      `Data source [${this.source}] failed to ${purpose}: [${this.#endpoint}] does not answer as Elasticsearch or OpenSearch does. Check [endpoint]`,
+    );
+  }
+
+  close(): Promise<void> {
+    return this.#client.close();
+  }
+
+  async #attempt(call: Call, { signal, traffic }: Caller): Promise<Buffer> {
+    signal?.throwIfAborted();
+    const timeout = Math.min(call.timeout ?? this.#timeout, this.#timeout);
+    const stop = new AbortController();
+    const abort = (): void => stop.abort();
+    const timer = setTimeout(abort, timeout);
+    signal?.addEventListener("abort", abort);
+    try {
+      if (traffic) traffic.requests++;
+      const reply = await this.#exchange(call, stop.signal);
+      if (traffic) traffic.bytes += reply.body.length;
+      if (reply.status >= 300) throw new Refusal(this.source, call.purpose, reply);
+      return reply.body;
+    } catch (error) {
+      signal?.throwIfAborted();
+      if (error instanceof Refusal) throw error;
+      const failed = `Data source [${this.source}] failed to ${call.purpose}`;
+      if (stop.signal.aborted) {
+        const setting = timeout === this.#timeout ? " (the setting [elasticsearch.request_timeout])" : "";
+        throw new Timeout("external_unavailable_exception", `${failed}: no answer within ${timeout} ms${setting}`);
+      }
+      const { message } = error as Error;
+      const advice = message.includes("certificate") ? ". For a private authority, set [ca_certificate]" : "";
+      const reason = `${failed}: cannot reach [${this.#endpoint}]: ${message || "connection refused"}${advice}`;
+      throw new SluiceError("external_unavailable_exception", reason);
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", abort);
+    }
+  }
+
+  async #exchange(call: Call, signal: AbortSignal): Promise<Reply> {
+    const { method, path, query = {} } = call;
+    const body = stringify(call.body);
+    const signature = await this.#sign?.({ method, path, query, body });
+    const headers = { "content-type": "application/json", accept: "application/json", ...signature };
+    const response = await this.#client.transport.request<Readable>(
+      { method, path, querystring: query, body },
+      { asStream: true, meta: true, signal, headers },
+    );
+    const chunks: Buffer[] = [];
+    for await (const chunk of response.body) chunks.push(chunk);
+    const fromElasticsearch = response.headers["x-elastic-product"] === "Elasticsearch";
+    return { status: response.statusCode, body: Buffer.concat(chunks), fromElasticsearch };
+  }
+}
+
+function isPassing(error: unknown): boolean {
+  return error instanceof SluiceError && error.type === "external_unavailable_exception" && !(error instanceof Timeout);
+}

@@ -1,0 +1,38 @@
+import type { Json, JsonObject } from "../../contract/table.ts";
+
+/** One query in Query DSL. */
+export type Clause = JsonObject;
+
+export const MATCH_ALL: Clause = { match_all: {} };
+export const MATCH_NONE: Clause = { match_none: {} };
+
+export function everyClause(clauses: readonly Clause[]): Clause {
+  if (clauses.includes(MATCH_NONE)) return MATCH_NONE;
+  const filter = clauses.filter((clause) => clause !== MATCH_ALL);
+  return filter.length > 1 ? { bool: { filter } } : (filter[0] ?? MATCH_ALL);
+}
+
+export function anyClause(clauses: readonly Clause[]): Clause {
+  if (clauses.includes(MATCH_ALL)) return MATCH_ALL;
+  const should = clauses.filter((clause) => clause !== MATCH_NONE);
+  return should.length > 1 ? { bool: { should, minimum_should_match: 1 } } : (should[0] ?? MATCH_NONE);
+}
+
+export function notClause(clause: Clause): Clause {
+  if (clause === MATCH_ALL) return MATCH_NONE;
+  return clause === MATCH_NONE ? MATCH_ALL : { bool: { must_not: [clause] } };
+}
+
+export function exists(field: string): Clause {
+  return { exists: { field } };
+}
+
+/** An index limits the length of each list, but not the number of lists. */
+export function termsClause(field: string, terms: readonly Json[], maxTerms: number): Clause {
+  if (terms.length === 1) return { term: { [field]: terms[0] } };
+  return anyClause(chunksOf(terms, maxTerms).map((list) => ({ terms: { [field]: list } })));
+}
+
+export function chunksOf<Item>(items: readonly Item[], size: number): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
+}

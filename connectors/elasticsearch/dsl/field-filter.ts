@@ -1,0 +1,110 @@
+import type { PatternPart, Predicate } from "../../contract/predicate.ts";
+import { compareScalars, type Scalar } from "../../contract/scalar.ts";
+import { type Field, gainsValues } from "../mapping/field.ts";
+import type { Schema } from "../mapping/schema.ts";
+import { anyClause, type Clause, everyClause, exists, MATCH_ALL, MATCH_NONE, notClause } from "./clause.ts";
+import { declined, exact, type Filter, superset } from "./filter.ts";
+import { type IndexedForm, indexedFormOf, seesEveryValue, skippedDoubts, whyAltered } from "./indexed-form.ts";
+import { equalityClause, type Inequality, isInstant, rangeClause, wholeRange } from "./value-clauses.ts";
+
+/** A condition on one column, with equality spelled as `in`. */
+export type Test =
+  | Extract<Predicate, { kind: "in" | "like" | "null" }>
+  | (Extract<Predicate, { kind: "compare" }> & { readonly comparison: Inequality });
+
+/** Each word of a phrase counts towards the cluster's limit of 1,024 clauses. */
+const MOST_PHRASE_CHARACTERS = 1000;
+
+export function fieldFilter(test: Test, column: Field, schema: Schema): Filter {
+  const form = indexedFormOf(column, schema);
+  if (test.kind === "null") return nullFilter(test.negated, column, form);
+  const { field } = form;
+  const negated = test.kind !== "compare" && test.negated;
+  const wanted = test.kind === "in" && !negated ? test.values : undefined;
+  if (!field.indexed) {
+    if (!column.words) return declined(`[${field.name}] is not indexed by value`);
+    return superset(
+      wanted ? phrases(column, wanted) : MATCH_ALL,
+      `[${column.name}] is text without a keyword sub-field`,
+    );
+  }
+
+  const skipped = wanted ? skippedAmong(wanted, form) : form.skipped;
+  const orSkipped = (clause: Clause): Clause => anyClause([clause, skipped]);
+  const altered = whyAltered(field);
+  if (altered && (negated || (field.normalized && !wanted))) return superset(orSkipped(exists(field.name)), altered);
+
+  const holds = positiveClause(test, field, schema.maxTerms);
+  if (!holds) {
+    const why = `the cluster cannot judge this comparison on [${field.name}]`;
+    return superset(orSkipped((wanted && coveringRange(field, wanted)) ?? exists(field.name)), why);
+  }
+  const clause = orSkipped(negated ? everyClause([exists(field.name), notClause(holds)]) : holds);
+  if (altered) return superset(clause, altered);
+  if (!field.docValues) return superset(clause, `[${field.name}] has no doc values to show that it is single-valued`);
+  return { clause, doubts: [{ kind: "several", field: field.name }, ...skippedDoubts({ field, skipped })] };
+}
+
+function positiveClause(test: Exclude<Test, { kind: "null" }>, field: Field, maxTerms: number): Clause | undefined {
+  if (test.kind === "in") return equalityClause(field, test.values, maxTerms);
+  // These two types keep their values in a form of their own, with its own order.
+  if (field.mapped === "wildcard" || field.mapped === "version") return undefined;
+  if (test.kind === "compare") return rangeClause(field, test.comparison, test.value);
+  return field.mapped === "keyword" ? patternClause(field, test.pattern) : undefined;
+}
+
+function patternClause({ name }: Field, pattern: readonly PatternPart[]): Clause {
+  const [first, second] = pattern;
+  if (pattern.length === 2 && typeof first === "object" && second === "any")
+    return { prefix: { [name]: first.literal } };
+  const pieces = pattern.map((part) =>
+    part === "any" ? "*" : part === "one" ? "?" : part.literal.replace(/[\\*?]/g, "\\$&"),
+  );
+  const value = pieces.join("");
+  return value === "" ? { term: { [name]: "" } } : { wildcard: { [name]: value } };
+}
+
+function coveringRange(field: Field, values: readonly Scalar[]): Clause | undefined {
+  if (!isInstant(field)) return undefined;
+  const sorted = values.toSorted(compareScalars) as bigint[];
+  return wholeRange(field, sorted[0], sorted.at(-1));
+}
+
+/** The documents whose value the index lacks and could be one of `values`. */
+function skippedAmong(values: readonly Scalar[], { field, skipped }: IndexedForm): Clause {
+  if (skipped === MATCH_NONE) return skipped;
+  if (field.parent) return everyClause([skipped, phrases(field.parent, values)]);
+  return values.some((value) => String(value).length > (field.ignoreAbove ?? 0)) ? skipped : MATCH_NONE;
+}
+
+/** Matches at least the documents whose text is one of `values`. */
+function phrases({ name, words }: Field, values: readonly Scalar[]): Clause {
+  const length = values.reduce((total: number, value) => total + String(value).length + 1, 0);
+  if (!words || length > MOST_PHRASE_CHARACTERS) return MATCH_ALL;
+  return anyClause(
+    values.map((value) => {
+      const options = { query: String(value), analyzer: words.analyzer, zero_terms_query: "all" };
+      return words.positions
+        ? { match_phrase: { [name]: options } }
+        : { match: { [name]: { ...options, operator: "and" } } };
+    }),
+  );
+}
+
+function nullFilter(negated: boolean, column: Field, form: IndexedForm): Filter {
+  // A keyword that skips long strings has a value wherever the text that it repeats has one.
+  const { parent } = column;
+  const repeatsText = column.ignoreAbove !== undefined && !gainsValues(column) && parent?.words !== undefined;
+  const whole = repeatsText ? parent : column;
+  const { field, skipped } = seesEveryValue(whole) ? { field: whole, skipped: MATCH_NONE } : form;
+  if (!field.indexed && !field.words) return declined(`[${field.name}] is not indexed`);
+
+  const present = exists(field.name);
+  const clause = negated ? anyClause([present, skipped]) : notClause(present);
+  if (!gainsValues(field)) return { ...exact(clause), doubts: skippedDoubts({ field, skipped }) };
+  const standIns = field.copyTarget || isInstant(field) ? MATCH_ALL : { term: { [field.name]: field.nullValue } };
+  return superset(
+    negated ? clause : anyClause([clause, standIns]),
+    whyAltered({ ...field, normalized: false }) as string,
+  );
+}

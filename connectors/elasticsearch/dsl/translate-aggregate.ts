@@ -1,0 +1,177 @@
+import type { ColumnType } from "../../contract/column.ts";
+import type { AggregateRequest, Bucket, Group, Measure } from "../../contract/table.ts";
+import { isObject, numberOf, type Received, type ReceivedObject } from "../client/json.ts";
+import type { Field } from "../mapping/field.ts";
+import { originOf, type Schema } from "../mapping/schema.ts";
+import { type Clause, MATCH_ALL } from "./clause.ts";
+import type { Doubt } from "./doubt.ts";
+import { indexedFormOf, skippedDoubts, whyNotColumnar } from "./indexed-form.ts";
+import { translateFilter } from "./translate-filter.ts";
+
+/** One column of the partial rows. */
+export interface PartialColumn {
+  readonly type: ColumnType | "whole_sum";
+  read(bucket: ReceivedObject): Received;
+}
+
+export interface Aggregation {
+  /** The sources of a composite aggregation. Without any, all matches form one bucket. */
+  readonly sources: readonly Clause[];
+  /** Groups that are constant need no source. */
+  readonly isGrouped: boolean;
+  /** What each bucket holds. */
+  readonly metrics: Readonly<Record<string, Clause>>;
+  readonly columns: readonly PartialColumn[];
+  readonly doubts: readonly Doubt[];
+  /** Each says why a bucket's doubles may be rounded, if they may. What holds for all matches holds for every part. */
+  readonly checks: readonly ((bucket: ReceivedObject) => string | undefined)[];
+}
+
+const EXACT_WHOLE = 2 ** 53;
+const WHOLE_TYPES: ReadonlySet<ColumnType> = new Set(["integer", "long", "unsigned_long"]);
+
+class Declined extends Error {}
+
+/** Gives the reason instead if the cluster cannot compute it. */
+export function translateAggregate({ groups, measures }: AggregateRequest, schema: Schema): Aggregation | string {
+  const builder = new AggregationBuilder(schema);
+  try {
+    const columns = [...groups.map((group) => builder.group(group)), ...measures.map((each) => builder.measure(each))];
+    const { sources, metrics, doubts, checks } = builder;
+    return { sources, metrics, doubts, checks, columns, isGrouped: groups.length > 0 };
+  } catch (error) {
+    if (error instanceof Declined) return error.message;
+    throw error;
+  }
+}
+
+type Reader = (bucket: ReceivedObject) => ReceivedObject;
+
+class AggregationBuilder {
+  readonly sources: Clause[] = [];
+  readonly metrics: Record<string, Clause> = {};
+  readonly doubts: Doubt[] = [];
+  readonly checks: Aggregation["checks"][number][] = [];
+  readonly #schema: Schema;
+  readonly #names = new Map<string, string>();
+
+  constructor(schema: Schema) {
+    this.#schema = schema;
+  }
+
+  group({ column, bucket }: Group): PartialColumn {
+    const { type } = column;
+    const origin = originOf(column, this.#schema);
+    if (origin.from === "constant") return { type, read: () => origin.value };
+    if (origin.from === "hit" && origin.key === "_index")
+      return { type, read: this.#source({ terms: { field: "_index" } }) };
+    const field = this.#columnar(column);
+    if (field.type === "date_nanos" && !bucket) throw new Declined(`the cluster cuts [${field.name}] to milliseconds`);
+    this.doubts.push({ kind: "several", field: field.name });
+    const read = this.#source(sourceFor(field, bucket));
+    // A histogram's key is a rounded product, which can lie in the bucket before. The least value cannot.
+    return bucket?.kind === "number" ? this.#statistic("min", field, MATCH_ALL) : { type, read };
+  }
+
+  measure({ function: name, column, filter }: Measure): PartialColumn {
+    const { clause = MATCH_ALL, loose, doubts = [] } = filter ? translateFilter(filter, this.#schema) : {};
+    if (loose) throw new Declined(loose);
+    this.doubts.push(...doubts);
+    if (!column) {
+      const scope =
+        clause === MATCH_ALL ? (bucket: ReceivedObject) => bucket : this.#metric({ filter: clause }, MATCH_ALL);
+      return { type: "long", read: (bucket) => scope(bucket).doc_count ?? null };
+    }
+    const field = this.#columnar(column);
+    if (field.type === "date_nanos" && name !== "count")
+      throw new Declined(`the cluster cuts [${field.name}] to milliseconds`);
+    if (field.type !== "keyword" && field.type !== "text" && field.type !== "ip")
+      return this.#statistic(name, field, clause);
+    if (name === "count") {
+      // Text keeps the repeats that its keyword drops.
+      if (column.type === "text") this.doubts.push({ kind: "several", field: field.name });
+      const count = this.#metric({ value_count: { field: field.name } }, clause);
+      return { type: "long", read: (bucket) => count(bucket).value ?? null };
+    }
+    const first = this.#metric(
+      { terms: { field: field.name, size: 1, order: { _key: name === "min" ? "asc" : "desc" } } },
+      clause,
+    );
+    return { type: column.type, read: (bucket) => (first(bucket).buckets as ReceivedObject[])[0]?.key ?? null };
+  }
+
+  #statistic(name: Measure["function"], field: Field, filter: Clause): PartialColumn {
+    const stats = this.#metric({ stats: { field: field.name } }, filter);
+    if (name === "count") return { type: "long", read: (bucket) => stats(bucket).count ?? null };
+    const whole = WHOLE_TYPES.has(field.type);
+    this.checks.push((bucket) =>
+      isExact(name, stats(bucket), whole)
+        ? undefined
+        : `the ${name} of [${field.name}] is too large for the cluster's doubles`,
+    );
+    return {
+      type: name === "sum" && whole ? "whole_sum" : field.type,
+      read(bucket) {
+        const { count, [name]: value } = stats(bucket);
+        if (count === 0) return null;
+        return field.type === "boolean"
+          ? numberOf(value) === 1
+          : field.type === "double"
+            ? (value ?? null)
+            : numberOf(value);
+      },
+    };
+  }
+
+  #columnar(column: Group["column"]): Field {
+    const origin = originOf(column, this.#schema);
+    if (origin.from !== "field") throw new Declined(`the cluster cannot aggregate [${column.name}]`);
+    const form = indexedFormOf(origin.field, this.#schema);
+    const obstacle = whyNotColumnar(form.field);
+    if (obstacle) throw new Declined(obstacle);
+    this.doubts.push(...skippedDoubts(form));
+    return form.field;
+  }
+
+  #source(source: Clause): PartialColumn["read"] {
+    const name = `group${this.sources.length}`;
+    this.sources.push({ [name]: source });
+    return ({ key }) => (isObject(key) ? (key[name] ?? null) : null);
+  }
+
+  /** Measures that need the same metric, as the sum and count of an average do, share it. */
+  #metric(metric: Clause, filter: Clause): Reader {
+    const aggregation = filter === MATCH_ALL ? metric : { filter, aggs: { kept: metric } };
+    const key = JSON.stringify(aggregation);
+    const name = this.#names.get(key) ?? `metric${this.#names.size}`;
+    this.#names.set(key, name);
+    this.metrics[name] = aggregation;
+    return (bucket) => {
+      const result = bucket[name] as ReceivedObject;
+      return filter === MATCH_ALL ? result : (result.kept as ReceivedObject);
+    };
+  }
+}
+
+function sourceFor({ name }: Field, bucket: Bucket | undefined): Clause {
+  const common = { field: name, missing_bucket: true };
+  switch (bucket?.kind) {
+    case undefined:
+      return { terms: common };
+    case "number":
+      return { histogram: { ...common, interval: bucket.width } };
+    case "fixed":
+      return { date_histogram: { ...common, fixed_interval: `${bucket.millis}ms` } };
+    case "calendar":
+      return { date_histogram: { ...common, calendar_interval: bucket.unit, time_zone: bucket.zone } };
+  }
+}
+
+function isExact(name: Measure["function"], stats: ReceivedObject, whole: boolean): boolean {
+  if (stats.count === 0) return true;
+  const [count, min, max, sum] = [numberOf(stats.count), numberOf(stats.min), numberOf(stats.max), numberOf(stats.sum)];
+  const largest = Math.max(Math.abs(min), Math.abs(max));
+  // Where all values have one sign, no sum on the way exceeds the last.
+  const reach = name !== "sum" ? largest : min >= 0 || max <= 0 ? Math.abs(sum) : count * largest;
+  return whole ? reach < EXACT_WHOLE : Number.isFinite(reach);
+}

@@ -1,0 +1,89 @@
+import type { Batch, Estimate, Scan, ScanExplanation, ScanRequest } from "../contract/table.ts";
+import { refusedFor } from "./client/refusal.ts";
+import { describeDoubt, Probes } from "./dsl/doubt.ts";
+import { PartialReader } from "./reading/partial-reader.ts";
+import { abridge } from "./reading/request-log.ts";
+import { RowReader } from "./reading/row-reader.ts";
+import type { Searcher } from "./reading/searcher.ts";
+import { planScan, queriesOf, type ScanPlan } from "./scan-plan.ts";
+
+/** Fetching a document, against reading a row of a columnar file. */
+const COST_PER_ROW = 100;
+const MOST_KEYS = 500_000;
+const TOO_MUCH =
+  /too.?complex|too_many_(nested_)?clauses|maxClauseCount|allow_expensive_queries|automaton is too large|nested depth|max_nested_depth/i;
+
+export class IndexScan implements Scan {
+  readonly #request: ScanRequest;
+  readonly #searcher: Searcher;
+  #plan: ScanPlan;
+
+  constructor(request: ScanRequest, searcher: Searcher) {
+    this.#request = request;
+    this.#searcher = searcher;
+    this.#plan = planScan(request, searcher.schema);
+  }
+
+  async estimate(): Promise<Estimate> {
+    const count = async (): Promise<number> => {
+      let total = 0;
+      for (const query of queriesOf(this.#plan)) total += await this.#searcher.count(query);
+      return total;
+    };
+    const matches = await count().catch((error) => {
+      this.#askForLess(error);
+      return count();
+    });
+    const rows = Math.min(matches, this.#plan.limit?.count ?? matches);
+    // A key costs far less than a document, but with as many keys as documents little is left to skip.
+    return { rows, costPerRow: COST_PER_ROW, maxKeys: Math.min(matches, MOST_KEYS) };
+  }
+
+  async explain(): Promise<ScanExplanation> {
+    const { filter, aggregation, limit, local } = this.#plan;
+    const rows = this.#rowReader();
+    const doubts = aggregation ? [...filter.doubts, ...aggregation.doubts] : (limit?.doubts ?? []);
+    const requests = aggregation ? this.#partialReader(rows).firstRequests() : rows.firstRequests();
+    const asked = {
+      data_source: this.#searcher.source,
+      indices: abridge(this.#searcher.schema.indices),
+      requests: abridge(requests.map((body) => this.#searcher.describe(body))),
+      probes: new Probes(doubts).doubts.map((doubt) => `whether ${describeDoubt(doubt)}`),
+    };
+    return { asked, local };
+  }
+
+  async *batches(): AsyncGenerator<Batch> {
+    let started = false;
+    try {
+      for await (const batch of this.#read()) {
+        started = true;
+        yield batch;
+      }
+    } catch (error) {
+      if (started) throw error;
+      this.#askForLess(error);
+      yield* this.#read();
+    }
+  }
+
+  #read(): AsyncIterable<Batch> {
+    const rows = this.#rowReader();
+    return this.#plan.aggregation ? this.#partialReader(rows).batches() : rows.batches();
+  }
+
+  #rowReader(): RowReader {
+    return new RowReader(this.#request, this.#plan, this.#searcher);
+  }
+
+  #partialReader(rows: RowReader): PartialReader {
+    return new PartialReader(this.#plan, this.#searcher, rows);
+  }
+
+  /** Rethrows anything but a refusal of the query's size or cost. */
+  #askForLess(error: unknown): void {
+    if (!refusedFor(error, TOO_MUCH)) throw error;
+    this.#searcher.note(`The filters were applied locally, as the cluster refused them: ${error.detail}`);
+    this.#plan = planScan(this.#request, this.#searcher.schema, "the cluster refused the filters");
+  }
+}

@@ -1,0 +1,81 @@
+import type { ColumnType } from "../../contract/column.ts";
+import type { Json } from "../../contract/table.ts";
+
+/** One field of an index, and how far what the index holds of it can differ from what the documents say. */
+export interface Field {
+  /** Its name in Query DSL. */
+  readonly name: string;
+  /** The mapping's type, such as `half_float`. */
+  readonly mapped: string;
+  readonly type: ColumnType;
+  /** Where `_source` holds it, if it does. */
+  readonly sourcePath?: string;
+  /** The whole value is delivered as JSON text. */
+  readonly json?: boolean;
+  /** The value of a `constant_keyword`. */
+  readonly constant?: string | null;
+  /** Term-level queries find its values. */
+  readonly indexed: boolean;
+  readonly docValues: boolean;
+  /** Strings of more UTF-16 units are left out of the index. */
+  readonly ignoreAbove?: number;
+  readonly normalized?: boolean;
+  /** What the index holds in place of an explicit null. */
+  readonly nullValue?: Json;
+  /** Other fields are copied into it. */
+  readonly copyTarget?: boolean;
+  readonly ignoreMalformed?: boolean;
+  /** A dataset declared its type, so a fraction is no whole number. */
+  readonly declared?: boolean;
+  readonly scalingFactor?: number;
+  readonly dimensions?: number;
+  readonly dateFormat?: string;
+  readonly locale?: string;
+  /** For text that can be searched: the index-time analyzer, if it is not the one for queries, and what it recorded. */
+  readonly words?: { readonly analyzer?: string; readonly positions: boolean };
+  /** The names of its multi-fields. Indices that differ in them are read apart. */
+  readonly multiFields?: readonly string[];
+  /** For a multi-field, the field that it repeats. */
+  readonly parent?: Field;
+  /** For text, a keyword multi-field that stands for it in filters, sorts and groups. */
+  readonly keyword?: Field;
+}
+
+const MAPPED_TYPES: Readonly<Partial<Record<ColumnType, readonly string[]>>> = {
+  boolean: ["boolean"],
+  integer: ["byte", "short", "integer", "token_count"],
+  long: ["long"],
+  unsigned_long: ["unsigned_long"],
+  double: ["double", "float", "half_float", "scaled_float"],
+  keyword: ["keyword", "wildcard", "constant_keyword", "binary", "counted_keyword"],
+  text: ["text", "match_only_text", "search_as_you_type", "annotated_text", "pattern_text", "semantic_text"],
+  date: ["date"],
+  date_nanos: ["date_nanos"],
+  ip: ["ip"],
+  version: ["version"],
+  dense_vector: ["dense_vector", "knn_vector"],
+};
+
+export function columnTypeOf(mapped: string): ColumnType | undefined {
+  return (Object.keys(MAPPED_TYPES) as ColumnType[]).find((type) => MAPPED_TYPES[type]?.includes(mapped));
+}
+
+/** A field that the index knows nothing of. */
+export function sourceOnlyField(path: string, type: ColumnType): Field {
+  return { name: path, mapped: type, type, sourcePath: path, indexed: false, docValues: false };
+}
+
+/** Whether the index can hold values that the document does not. */
+export function gainsValues(field: Field): boolean {
+  return field.nullValue !== undefined || field.copyTarget === true;
+}
+
+/** Whether doc values are the field's values, and so can be read in place of `_source`. */
+export function hasFaithfulDocValues(field: Field): boolean {
+  if (!field.docValues) return false;
+  return field.sourcePath === undefined || !(gainsValues(field) || field.normalized || field.ignoreAbove !== undefined);
+}
+
+export function isText(type: ColumnType): boolean {
+  return type === "keyword" || type === "text";
+}

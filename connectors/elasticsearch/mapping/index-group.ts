@@ -1,0 +1,151 @@
+import { SluiceError } from "../../contract/errors.ts";
+import type { JsonObject } from "../../contract/table.ts";
+import { anyClause, type Clause, everyClause, MATCH_ALL } from "../dsl/clause.ts";
+import type { Field } from "./field.ts";
+import { type IndexSettings, leavesFieldsUnmapped, type Mapping, readFields } from "./read-fields.ts";
+import { matchesWildcard } from "./wildcard.ts";
+
+/** What `GET /{index}` says of one index. */
+export interface IndexDescription {
+  readonly aliases?: Readonly<Record<string, { readonly filter?: JsonObject; readonly search_routing?: string }>>;
+  readonly mappings?: Mapping;
+  readonly settings?: IndexSettings;
+  readonly data_stream?: string;
+}
+
+/** Indices that agree on every field they share, so that one request means the same in all of them. */
+export interface IndexGroup {
+  /** What is searched: the user's own expressions where that is possible, and otherwise `indices`. */
+  readonly targets: readonly string[];
+  /** The filters of the aliases that `targets` bypasses. */
+  readonly filter: Clause;
+  readonly indices: readonly string[];
+  readonly fields: ReadonlyMap<string, Field>;
+  readonly mode: string;
+  readonly shards: number;
+  /** The least of each limit over the indices. */
+  readonly maxPage: number;
+  readonly maxTerms: number;
+  readonly maxDocValueFields: number;
+}
+
+interface Member extends IndexDescription {
+  readonly name: string;
+  readonly fields: ReadonlyMap<string, Field>;
+  readonly mode: string;
+  /** Its documents can hold fields that it has not mapped. */
+  readonly lax: boolean;
+}
+
+interface Agreement {
+  readonly members: Member[];
+  readonly fields: Map<string, Field>;
+}
+
+/** A cluster takes request lines of 4 kB. */
+const LONGEST_TARGET = 3000;
+
+export function isClosed({ settings }: IndexDescription): boolean {
+  return settings?.["index.verified_before_close"] === "true";
+}
+
+/** Splits names into lists that each fit a URL. */
+export function fittingUrls(names: readonly string[]): string[][] {
+  const lists: string[][] = [];
+  let length = Number.POSITIVE_INFINITY;
+  for (const name of names) {
+    const added = encodeURIComponent(name).length + 1;
+    if (length + added > LONGEST_TARGET) {
+      lists.push([]);
+      length = 0;
+    }
+    lists.at(-1)?.push(name);
+    length += added;
+  }
+  return lists;
+}
+
+export function groupIndices(
+  expressions: readonly string[],
+  described: ReadonlyMap<string, IndexDescription>,
+): IndexGroup[] {
+  const agreements: Agreement[] = [];
+  const open = [...described].filter(([, index]) => !isClosed(index)).sort(([a], [b]) => (a < b ? -1 : 1));
+  for (const [name, index] of open) {
+    const { mappings = {}, settings = {} } = index;
+    const fields = readFields(mappings, settings);
+    const mode = settings["index.mode"] ?? "standard";
+    const member = { ...index, name, fields, mode, lax: leavesFieldsUnmapped(mappings) };
+    const agreement = agreements.find((candidate) => agrees(member, candidate));
+    if (!agreement) agreements.push({ members: [member], fields: new Map(fields) });
+    agreement?.members.push(member);
+    for (const [column, field] of fields) agreement?.fields.set(column, field);
+  }
+
+  const [only, ...others] = agreements;
+  if (only && others.length === 0 && open.length === described.size && fittingUrls(expressions).length === 1) {
+    return [groupOf(only, expressions, MATCH_ALL)];
+  }
+  return agreements.flatMap(({ members, fields }) =>
+    fittingUrls(members.map(({ name }) => name)).map((names) => {
+      const part = members.filter(({ name }) => names.includes(name));
+      return groupOf({ members: part, fields }, names, aliasFilters(part, expressions));
+    }),
+  );
+}
+
+function agrees(member: Member, { members, fields }: Agreement): boolean {
+  const lax = members.some((other) => other.lax);
+  return (
+    member.mode === members[0]?.mode &&
+    [...fields].every(([name, field]) => member.fields.has(name) || mayBeAbsent(name, field, member.lax)) &&
+    [...member.fields].every(([name, field]) =>
+      fields.has(name) ? JSON.stringify(fields.get(name)) === JSON.stringify(field) : mayBeAbsent(name, field, lax),
+    )
+  );
+}
+
+/** Whether reading a column from an index that lacks it gives null, as it must. */
+function mayBeAbsent(name: string, field: Field, lax: boolean): boolean {
+  if (field.constant !== undefined || field.json || name !== field.name) return false;
+  return !lax;
+}
+
+function groupOf({ members, fields }: Agreement, targets: readonly string[], filter: Clause): IndexGroup {
+  const all = (key: string, fallback: number): number[] =>
+    members.map(({ settings }) => Number(settings?.[`index.${key}`] ?? fallback));
+  return {
+    targets,
+    filter,
+    indices: members.map(({ name }) => name),
+    fields,
+    mode: members[0]?.mode ?? "standard",
+    shards: all("number_of_shards", Number.POSITIVE_INFINITY).reduce((total, shards) => total + shards),
+    maxPage: Math.min(10_000, ...all("max_result_window", 10_000)),
+    maxTerms: Math.min(...all("max_terms_count", 65_536)),
+    maxDocValueFields: Math.min(...all("max_docvalue_fields_search", 100)),
+  };
+}
+
+function aliasFilters(members: readonly Member[], expressions: readonly string[]): Clause {
+  const filters = members.map((member) => ({ name: member.name, filter: aliasFilter(member, expressions) }));
+  if (filters.every(({ filter }) => filter === MATCH_ALL)) return MATCH_ALL;
+  return anyClause(filters.map(({ name, filter }) => everyClause([{ term: { _index: name } }, filter])));
+}
+
+/** The documents of one index that the expressions reach. */
+function aliasFilter(member: Member, expressions: readonly string[]): Clause {
+  const isNamed = (name: string | undefined): boolean => {
+    const last = expressions.findLast((each) => name !== undefined && matchesWildcard(each.replace(/^-/, ""), name));
+    return last !== undefined && !last.startsWith("-");
+  };
+  if (isNamed(member.name) || isNamed(member.data_stream)) return MATCH_ALL;
+  const aliases = Object.entries(member.aliases ?? {}).filter(([name]) => isNamed(name));
+  if (aliases.length === 0 || aliases.some(([, alias]) => alias.search_routing !== undefined)) {
+    throw new SluiceError(
+      "illegal_argument_exception",
+      `The indices behind [${expressions.join(",")}] must be read apart, as their mappings differ or one is closed, but [${member.name}] is reached through an alias with routing or an alias of a data stream. Name the indices or data streams themselves`,
+    );
+  }
+  return anyClause(aliases.map(([, alias]) => alias.filter ?? MATCH_ALL));
+}

@@ -1,0 +1,68 @@
+import type { Column } from "../../contract/column.ts";
+import type { IndexMappings } from "../index-dataset.ts";
+import { type Field, isText, sourceOnlyField } from "./field.ts";
+import type { IndexGroup } from "./index-group.ts";
+
+/** A table's view of a group of indices. Its `fields` are keyed by column name. */
+export interface Schema extends IndexGroup {
+  /** Whether `_ignored` lists the strings that `ignore_above` left out. */
+  readonly recordsLongStrings: boolean;
+}
+
+/** Where the values of a column come from. */
+export type Origin =
+  | { readonly from: "constant"; readonly value: string | number | null }
+  | { readonly from: "hit"; readonly key: HitKey }
+  | { readonly from: "field"; readonly field: Field }
+  | { readonly from: "search"; readonly column: Extract<Column, { role: "search" }> };
+
+const HIT_KEYS = ["_index", "_id", "_version", "_source", "_ignored"] as const;
+
+export type HitKey = (typeof HIT_KEYS)[number];
+
+export const INDEX_METADATA: ReadonlySet<string> = new Set([...HIT_KEYS, "_name", "_class", "_index_mode", "_score"]);
+
+export function originOf(column: Column, schema: Schema): Origin {
+  switch (column.role) {
+    case "search":
+      return { from: "search", column };
+    case "unmapped":
+      return { from: "field", field: sourceOnlyField(column.name, "keyword") };
+    case "metadata":
+      return metadataOrigin(column.name, schema);
+    case "data": {
+      const field = schema.fields.get(column.name);
+      if (field && field.constant === undefined) return { from: "field", field };
+      return { from: "constant", value: field?.constant ?? null };
+    }
+  }
+}
+
+function metadataOrigin(name: string, schema: Schema): Origin {
+  if (name === "_class") return { from: "constant", value: "index" };
+  if (name === "_index_mode") return { from: "constant", value: schema.mode };
+  if (name === "_score") return { from: "constant", value: 0 };
+  const key = name === "_name" ? "_index" : HIT_KEYS.find((candidate) => candidate === name);
+  return key ? { from: "hit", key } : { from: "constant", value: null };
+}
+
+/** The columns of a dataset over an index. A declared type that is not the mapped one is read from `_source`. */
+export function declareFields(mapped: ReadonlyMap<string, Field>, mappings: IndexMappings): Map<string, Field> {
+  const fields = new Map(mappings.dynamic ? mapped : []);
+  for (const { path } of mappings.properties.values()) fields.delete(path);
+  for (const [name, { type, path, format }] of mappings.properties) {
+    const field = mapped.get(path);
+    if (field && format === undefined && (field.type === type || (isText(field.type) && isText(type)))) {
+      fields.set(name, { ...field, type });
+    } else {
+      const sourcePath = field ? field.sourcePath : path;
+      fields.set(name, {
+        ...sourceOnlyField(path, type),
+        sourcePath,
+        declared: true,
+        dateFormat: format ?? field?.dateFormat,
+      });
+    }
+  }
+  return fields;
+}

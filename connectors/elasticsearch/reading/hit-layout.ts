@@ -1,0 +1,164 @@
+import type { Column, ColumnType } from "../../contract/column.ts";
+import { SluiceError } from "../../contract/errors.ts";
+import type { Received } from "../client/json.ts";
+import { type Clause, MATCH_NONE } from "../dsl/clause.ts";
+import { searchClause } from "../dsl/translate-filter.ts";
+import { isInstant } from "../dsl/value-clauses.ts";
+import { type Field, hasFaithfulDocValues, isText } from "../mapping/field.ts";
+import { type Origin, originOf, type Schema } from "../mapping/schema.ts";
+import { type PlainForm, plainFormOf } from "./plain-hits.ts";
+import type { Answer, Hit, Parsing, SearchBody, Searcher } from "./searcher.ts";
+import { convertLeaf, jsonText, leavesOf, sourceText, valuesAt, vectorOf } from "./source-values.ts";
+import { batchBytesOf, type Chunk, chunksOfRows, type WireValue } from "./spool-batch.ts";
+
+/** Where in a hit a column is found. */
+export type Reading = { readonly name: string; readonly type: ColumnType } & (
+  | Exclude<Origin, { from: "field" }>
+  | { readonly from: "doc_values"; readonly field: Field }
+  | { readonly from: "source"; readonly field: Field; readonly path: string }
+);
+
+const WITHOUT_REPEATS: ReadonlySet<ColumnType> = new Set(["keyword", "ip", "version"]);
+const FRACTION = /[:,[]-?\d+[.eE]/;
+
+/** What a scan asks of each hit, and how hits become rows. */
+export class HitLayout {
+  readonly types: readonly ColumnType[];
+  readonly readsSource: boolean;
+  /**
+   * The whole `_source` is fetched, and its numbers keep their spelling. A cluster that filters `_source` rewrites
+   * `1.50` as `1.5`, which matters once a string field turns out to hold such a number.
+   */
+  verbatim: boolean;
+  readonly #searcher: Searcher;
+  readonly #readings: readonly Reading[];
+  readonly #plain: PlainForm | undefined;
+  #metNumberAsText = false;
+
+  constructor(columns: readonly Column[], searcher: Searcher) {
+    this.#searcher = searcher;
+    this.#readings = readingsOf(columns, searcher.schema);
+    this.#plain = plainFormOf(this.#readings);
+    this.types = columns.map(({ type }) => type);
+    this.verbatim = this.#wants("_source");
+    this.readsSource = this.verbatim || this.#readings.some(({ from }) => from === "source");
+  }
+
+  /** A search for `query` whose hits hold the columns. */
+  body(query: Clause): SearchBody {
+    const { schema, dialect } = this.#searcher;
+    const paths = this.#readings.flatMap((reading) => (reading.from === "source" ? reading.path : []));
+    const fields = this.#readings.flatMap((reading) => (reading.from === "doc_values" ? reading.field : []));
+    const docValues = [...new Map(fields.map((field) => [field.name, field])).values()].map((field) =>
+      isInstant(field) ? { field: field.name, format: "epoch_millis" } : field.name,
+    );
+    const should = this.#readings
+      .flatMap((reading, at) =>
+        reading.from === "search" ? searchClause(reading.column.search, schema, `c${at}`) : [],
+      )
+      .filter((clause) => clause !== MATCH_NONE);
+    const needsStored =
+      this.readsSource || this.#wants("_id", "_version", "_ignored") || fields.some((each) => each.ignoreMalformed);
+    const source = this.verbatim || (paths.length > 0 && [...new Set(paths)]);
+    // Elasticsearch 9.2 leaves vectors out of `_source` unless told otherwise.
+    const hidesVectors = dialect.hidesVectors && this.types.includes("dense_vector");
+    return {
+      query: should.length > 0 ? { bool: { filter: [query], should, minimum_should_match: 0 } } : query,
+      ...(needsStored ? { _source: source } : { stored_fields: "_none_" }),
+      ...(hidesVectors && { _source: { includes: source === true ? [] : source, exclude_vectors: false } }),
+      docvalue_fields: docValues.length > 0 ? docValues : undefined,
+      version: this.#wants("_version") || undefined,
+    };
+  }
+
+  parsing({ plain }: { plain: boolean }): Parsing {
+    return { verbatim: this.verbatim, plainHit: plain && !this.verbatim ? this.#plain?.hit : undefined };
+  }
+
+  /**
+   * Leaves out rows with several values in the column `singleAt`. Undefined if `answer` was not verbatim and should
+   * have been: the page must then be asked for again.
+   */
+  chunks(answer: Answer, wasVerbatim: boolean, singleAt?: number): Chunk[] | undefined {
+    const bytes = batchBytesOf(this.#searcher.context.spool);
+    if (answer.plain)
+      return [{ lines: answer.plain.lines, rows: answer.hitCount, decoding: this.#plain?.decoding, lists: [] }];
+    this.#metNumberAsText = false;
+    const rows = answer.hits.map((hit) => this.#readings.map((reading, at) => this.#cell(reading, at, hit)));
+    if (this.#metNumberAsText && !wasVerbatim && FRACTION.test(answer.bytes.toString("latin1"))) {
+      this.verbatim = true;
+      return undefined;
+    }
+    return chunksOfRows(singleAt === undefined ? rows : rows.filter((row) => (row[singleAt]?.length ?? 0) < 2), bytes);
+  }
+
+  #wants(...keys: readonly string[]): boolean {
+    return this.#readings.some((reading) => reading.from === "hit" && keys.includes(reading.key));
+  }
+
+  #cell(reading: Reading, at: number, hit: Hit): readonly WireValue[] {
+    switch (reading.from) {
+      case "constant":
+        return reading.value === null ? [] : [reading.value];
+      case "search":
+        return [hit.matched_queries?.includes(`c${at}`) === true];
+      case "hit":
+        return reading.key === "_source" ? sourceText(hit._source) : [hit[reading.key] ?? []].flat();
+      case "doc_values": {
+        const { name } = reading.field;
+        if (hit._ignored?.includes(name) && !isText(reading.type)) this.#warnOfMalformed(reading);
+        return hit.fields && Object.hasOwn(hit.fields, name) ? (hit.fields[name] ?? []) : [];
+      }
+      case "source":
+        return this.#fromSource(valuesAt(hit._source, reading.path), reading);
+    }
+  }
+
+  #fromSource(found: readonly Received[], reading: Extract<Reading, { from: "source" }>): WireValue[] {
+    const { field, type } = reading;
+    if (field.json) return jsonText(found);
+    const leaves = leavesOf(found);
+    if (type === "dense_vector") return vectorOf(leaves, field);
+    const values: WireValue[] = [];
+    for (const leaf of leaves) {
+      if (isText(type) && typeof leaf !== "string" && typeof leaf !== "boolean") this.#metNumberAsText = true;
+      const value = convertLeaf(leaf, field);
+      if (value === undefined) this.#warnOfMalformed(reading);
+      else if (value !== null) values.push(value);
+    }
+    return values.length > 1 && WITHOUT_REPEATS.has(type) ? [...new Set(values)] : values;
+  }
+
+  #warnOfMalformed({ name, type }: Reading): void {
+    const { context, source } = this.#searcher;
+    context.warn(
+      `Field [${name}] in data source [${source}] holds values that are not of type [${type}]; they are read as null`,
+    );
+  }
+}
+
+function readingsOf(columns: readonly Column[], schema: Schema): Reading[] {
+  const origins = columns.map((column) => originOf(column, schema));
+  // A request has room for only so many. First come those that `_source` gives least well.
+  const need = (field: Field): number =>
+    field.sourcePath === undefined ? 2 : field.parent || isInstant(field) ? 1 : 0;
+  const candidates = origins.flatMap((origin) =>
+    origin.from === "field" && hasFaithfulDocValues(origin.field) ? origin.field : [],
+  );
+  const docValues = new Set(candidates.sort((a, b) => need(b) - need(a)).slice(0, schema.maxDocValueFields));
+  return columns.map(({ name, type }, at) => {
+    const origin = origins[at] as Origin;
+    if (origin.from !== "field") return { ...origin, name, type };
+    const { field } = origin;
+    if (docValues.has(field)) return { from: "doc_values", field, name, type };
+    if (field.sourcePath !== undefined) return { from: "source", field, path: field.sourcePath, name, type };
+    const why = field.docValues
+      ? "it is left out of _source, and the query reads more fields than [index.max_docvalue_fields_search] allows"
+      : "it is left out of _source and has no doc values";
+    const instead = field.keyword?.docValues ? `, or read [${field.keyword.name}]` : "";
+    throw new SluiceError(
+      "external_client_exception",
+      `Cannot read field [${name}] of [${schema.targets}]: ${why}. Drop the column${instead}`,
+    );
+  });
+}

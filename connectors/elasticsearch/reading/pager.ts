@@ -1,0 +1,108 @@
+import { refusedFor } from "../client/refusal.ts";
+import type { Clause } from "../dsl/clause.ts";
+import type { HitLayout } from "./hit-layout.ts";
+import type { Answer, Parsing, SearchBody, Searcher } from "./searcher.ts";
+import { batchBytesOf, type Chunk } from "./spool-batch.ts";
+
+export interface Paging {
+  readonly query: Clause;
+  readonly sort?: readonly Clause[];
+  readonly slice?: { readonly id: number; readonly max: number };
+  readonly firstSize: number;
+  /** How many times larger each page is than the one before, up to the cluster's limit and the size of a batch. */
+  readonly growth: number;
+  /** Rows with several values in this column are left out. */
+  readonly singleAt?: number;
+}
+
+const LEAST_SCROLL_PAGE = 2000;
+/** The share of a batch that a page is meant to fill, since the next documents may be longer. */
+const FULLEST_PAGE = 0.75;
+
+/** Reads every match of one query, a page at a time. The searcher has been pinned. */
+export class Pager {
+  done = false;
+  readonly #paging: Paging;
+  readonly #layout: HitLayout;
+  readonly #searcher: Searcher;
+  #size: number;
+  #after: readonly unknown[] | undefined;
+  #scroll: ((parsing: Parsing) => Promise<Answer>) | undefined;
+
+  constructor(paging: Paging, layout: HitLayout, searcher: Searcher) {
+    this.#paging = paging;
+    this.#layout = layout;
+    this.#searcher = searcher;
+    this.#size = Math.min(paging.firstSize, searcher.schema.maxPage);
+  }
+
+  /** The request for the next page. */
+  get body(): SearchBody {
+    const { query, sort = [], slice } = this.#paging;
+    const order = [...sort, { _shard_doc: "asc" }];
+    return {
+      size: this.#size,
+      track_total_hits: false,
+      ...this.#layout.body(query),
+      sort: order,
+      slice,
+      search_after: this.#after,
+    };
+  }
+
+  async next(): Promise<Chunk[]> {
+    const { pinned, dialect, schema, context } = this.#searcher;
+    if (this.#scroll || !pinned || dialect.lacksShardOrder) return this.#nextOfScroll();
+    const parsing = this.#layout.parsing({ plain: !this.#paging.sort?.length });
+    const answer = await this.#searcher.search(this.body, parsing).catch((error) => {
+      if (this.#after || !refusedFor(error, /_shard_doc/)) throw error;
+      dialect.lacksShardOrder = true;
+    });
+    const chunks = answer && this.#layout.chunks(answer, parsing.verbatim === true, this.#paging.singleAt);
+    if (!answer || !chunks) return this.next();
+
+    this.done = answer.hitCount < this.#size;
+    this.#after = answer.plain?.lastSort ?? answer.hits.at(-1)?.sort;
+    const fitting = Math.floor((FULLEST_PAGE * batchBytesOf(context.spool) * answer.hitCount) / answer.bytes.length);
+    this.#size = Math.max(1, Math.min(this.#size * this.#paging.growth, fitting, schema.maxPage));
+    return chunks;
+  }
+
+  async #nextOfScroll(): Promise<Chunk[]> {
+    if (!this.#scroll) {
+      const { query, sort = [], slice } = this.#paging;
+      // A scroll cannot give a page again, or change its size.
+      if (this.#layout.readsSource) this.#layout.verbatim = true;
+      this.#size = Math.min(Math.max(this.#size, LEAST_SCROLL_PAGE), this.#searcher.schema.maxPage);
+      this.#scroll = this.#searcher.scroll({
+        size: this.#size,
+        ...this.#layout.body(query),
+        sort: [...sort, "_doc"],
+        slice,
+      });
+    }
+    const answer = await this.#scroll(this.#layout.parsing({ plain: !this.#paging.sort?.length }));
+    this.done = answer.hitCount < this.#size;
+    return this.#layout.chunks(answer, true, this.#paging.singleAt) ?? [];
+  }
+}
+
+/** Pages in order of arrival, from up to `width` pagers at once. Each fetches its next page while its last is in use. */
+export async function* interleave(pagers: readonly Pager[], width: number): AsyncGenerator<Chunk> {
+  const waiting = [...pagers];
+  const running = new Map<Pager, Promise<{ pager: Pager; chunks: Chunk[] }>>();
+  const start = (pager: Pager | undefined): void => {
+    if (!pager) return;
+    const page = pager.next().then((chunks) => ({ pager, chunks }));
+    // Nobody waits for it once the scan has stopped.
+    page.catch(() => {});
+    running.set(pager, page);
+  };
+  for (const pager of waiting.splice(0, width)) start(pager);
+  while (running.size > 0) {
+    const { pager, chunks } = await Promise.race(running.values());
+    running.delete(pager);
+    start(pager.done ? waiting.shift() : pager);
+    yield* chunks;
+  }
+}

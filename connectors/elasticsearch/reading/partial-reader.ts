@@ -1,0 +1,165 @@
+import type { Batch } from "../../contract/table.ts";
+import type { ReceivedObject } from "../client/json.ts";
+import { refusedFor } from "../client/refusal.ts";
+import { anyClause, type Clause, everyClause, MATCH_ALL, MATCH_NONE, notClause } from "../dsl/clause.ts";
+import { type Doubt, describeDoubt, Probes, resultOf } from "../dsl/doubt.ts";
+import type { Aggregation } from "../dsl/translate-aggregate.ts";
+import { queriesOf, type ScanPlan } from "../scan-plan.ts";
+import type { RowReader } from "./row-reader.ts";
+import type { Answer, PlannedRequest, SearchBody, Searcher } from "./searcher.ts";
+import { batchBytesOf, chunksOfRows, spoolBatch } from "./spool-batch.ts";
+
+interface Page {
+  readonly buckets: readonly ReceivedObject[];
+  /** Set if more groups may follow. */
+  readonly after?: ReceivedObject;
+}
+
+const GROUPS_IN_PAGE = 10_000;
+
+/** Delivers a scan as partial aggregates, and as rows whatever the probes show that the cluster would get wrong. */
+export class PartialReader {
+  readonly #aggregation: Aggregation;
+  readonly #searcher: Searcher;
+  readonly #rows: RowReader;
+  readonly #query: Clause;
+  readonly #probes: Probes<Doubt>;
+  /** A document's `_doc_count` field inflates every count but the total. */
+  readonly #usesBucketCounts: boolean;
+  #size = GROUPS_IN_PAGE;
+
+  constructor(plan: ScanPlan, searcher: Searcher, rows: RowReader) {
+    const aggregation = plan.aggregation as Aggregation;
+    const queries = queriesOf(plan);
+    this.#aggregation = aggregation;
+    this.#searcher = searcher;
+    this.#rows = rows;
+    // Aggregating everything once is cheaper than doing so for each batch of keys.
+    this.#query = queries.length > 1 ? plan.filter.clause : (queries[0] ?? MATCH_NONE);
+    this.#probes = new Probes([...plan.filter.doubts, ...aggregation.doubts]);
+    this.#usesBucketCounts =
+      aggregation.sources.length > 0 ||
+      this.#probes.doubts.some(({ kind }) => kind === "several") ||
+      Object.values(aggregation.metrics).some((metric) => metric.filter);
+  }
+
+  firstRequests(): PlannedRequest[] {
+    return [{ body: this.#firstBody(this.#query), paged: false }];
+  }
+
+  async *batches(): AsyncGenerator<Batch> {
+    if (this.#searcher.shared) await this.#searcher.pin();
+    /** The documents that are read as rows. */
+    let apart = MATCH_NONE;
+    for (;;) {
+      const query = everyClause([this.#query, notClause(apart)]);
+      const wasPinned = this.#searcher.pinned;
+      const answer = await this.#search(() => this.#firstBody(query));
+      if (apart === MATCH_NONE) this.#searcher.rememberCount(query, answer.total);
+      const page = this.#pageOf(answer);
+      const confirmed = this.#probes.confirmed(answer.aggregations);
+      const skipped = confirmed.filter((doubt) => doubt.kind === "documents");
+      const needsPin = skipped.length > 0 || page.after !== undefined;
+      let obstacle = this.#obstacle(
+        answer,
+        page,
+        apart === MATCH_NONE ? confirmed.filter(({ kind }) => kind === "several") : confirmed,
+      );
+      if (!obstacle && needsPin && !wasPinned) {
+        await this.#searcher.pin();
+        if (!this.#searcher.pinned) obstacle = "it takes several requests and the cluster gave no point in time";
+        else if (skipped.length === 0) continue;
+      }
+      if (!obstacle && skipped.length > 0) {
+        for (const doubt of skipped)
+          this.#searcher.note(`Rows were fetched beside the aggregate, as ${describeDoubt(doubt)}`);
+        apart = anyClause(skipped.map(({ clause }) => clause));
+        continue;
+      }
+      // Nothing can be taken back once a page is delivered, so the later pages are vouched for now.
+      if (page.after) obstacle ??= await this.#roundingOverAll(query);
+      if (obstacle) {
+        this.#searcher.note(`The aggregate was computed locally, as ${obstacle}`);
+        return yield* this.#rows.batches();
+      }
+      const probed =
+        this.#probes.doubts.length > 0 ? "; the probes found no multi-values or skipped values in what it covers" : "";
+      this.#searcher.note(`The cluster computed the aggregate${probed}`);
+      yield* this.#deliver(query, page, apart === MATCH_NONE);
+      return yield* this.#rows.batches(apart);
+    }
+  }
+
+  #firstBody(query: Clause): SearchBody {
+    const counted = this.#usesBucketCounts ? { counted: { filter: MATCH_ALL } } : undefined;
+    const aggs = { ...this.#groups(undefined), ...this.#probes.aggregations, ...counted };
+    return { size: 0, track_total_hits: true, query, aggs: Object.keys(aggs).length > 0 ? aggs : undefined };
+  }
+
+  #groups(after: ReceivedObject | undefined): SearchBody {
+    const { sources, metrics } = this.#aggregation;
+    if (sources.length === 0) return metrics;
+    const aggs = Object.keys(metrics).length > 0 ? metrics : undefined;
+    return { groups: { composite: { size: this.#size, sources, after }, aggs } };
+  }
+
+  async #search(body: () => SearchBody): Promise<Answer> {
+    try {
+      return await this.#searcher.search(body());
+    } catch (error) {
+      if (this.#size === 1 || !refusedFor(error, /too_many_buckets/)) throw error;
+      this.#size = Math.ceil(this.#size / 4);
+      return this.#search(body);
+    }
+  }
+
+  #pageOf({ aggregations, total }: Answer): Page {
+    const { sources, isGrouped } = this.#aggregation;
+    if (sources.length === 0)
+      return { buckets: total === 0 && isGrouped ? [] : [{ ...aggregations, doc_count: total }] };
+    const { buckets, after_key } = aggregations.groups as { buckets: ReceivedObject[]; after_key?: ReceivedObject };
+    return { buckets, after: buckets.length < this.#size ? undefined : after_key };
+  }
+
+  #obstacle({ aggregations, total }: Answer, page: Page, confirmed: readonly Doubt[]): string | undefined {
+    if (this.#usesBucketCounts && resultOf(aggregations, "counted", "doc_count") !== total) {
+      return "some documents have a [_doc_count]";
+    }
+    return confirmed[0] ? describeDoubt(confirmed[0]) : this.#rounding(page.buckets);
+  }
+
+  #rounding(buckets: readonly ReceivedObject[]): string | undefined {
+    for (const check of this.#aggregation.checks) {
+      const rounded = buckets.find(check);
+      if (rounded) return check(rounded);
+    }
+    return undefined;
+  }
+
+  async #roundingOverAll(query: Clause): Promise<string | undefined> {
+    const { checks, metrics } = this.#aggregation;
+    if (checks.length === 0) return undefined;
+    const { aggregations } = await this.#searcher.search({ size: 0, track_total_hits: false, query, aggs: metrics });
+    return this.#rounding([aggregations]);
+  }
+
+  async *#deliver(query: Clause, first: Page, endsScan: boolean): AsyncGenerator<Batch> {
+    const { columns } = this.#aggregation;
+    const { spool } = this.#searcher.context;
+    const types = columns.map(({ type }) => type);
+    for (let page: Page | undefined = first; page; ) {
+      const { after, buckets }: Page = page;
+      const next: Promise<Answer> | undefined =
+        after && this.#search(() => ({ size: 0, track_total_hits: false, query, aggs: this.#groups(after) }));
+      // Nobody waits for it once the scan has stopped.
+      next?.catch(() => {});
+      const rows = buckets.map((bucket) => columns.map(({ read }) => [read(bucket)].filter((value) => value !== null)));
+      const chunks = chunksOfRows(rows, batchBytesOf(spool));
+      for (const chunk of chunks) {
+        const last = endsScan && !next && chunk === chunks.at(-1);
+        yield { kind: "partials", ...(await spoolBatch([chunk], types, spool)), last };
+      }
+      page = next && this.#pageOf(await next);
+    }
+  }
+}

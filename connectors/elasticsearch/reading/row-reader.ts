@@ -1,0 +1,199 @@
+import { sameColumn } from "../../contract/column.ts";
+import { keepMatching } from "../../contract/predicate-sql.ts";
+import { sql } from "../../contract/sql.ts";
+import type { Batch, ScanRequest } from "../../contract/table.ts";
+import { anyClause, type Clause, everyClause, MATCH_ALL, MATCH_NONE, notClause } from "../dsl/clause.ts";
+import { describeDoubt, Probes } from "../dsl/doubt.ts";
+import { queriesOf, type ScanPlan } from "../scan-plan.ts";
+import { HitLayout } from "./hit-layout.ts";
+import { interleave, Pager } from "./pager.ts";
+import type { PlannedRequest, SearchBody, Searcher } from "./searcher.ts";
+import { batchBytesOf, type Chunk, spoolBatch } from "./spool-batch.ts";
+
+type Limit = NonNullable<ScanPlan["limit"]>;
+
+/** For when neither the number of matches nor the size of a document is known yet. */
+const MODEST_PAGE = 1000;
+const PARALLEL_REQUESTS = 4;
+
+/** Delivers a scan's documents: in one request if they are few, and otherwise in pages from a point in time. */
+export class RowReader {
+  readonly #request: ScanRequest;
+  readonly #plan: ScanPlan;
+  readonly #searcher: Searcher;
+  #knownLayout: HitLayout | undefined;
+
+  constructor(request: ScanRequest, plan: ScanPlan, searcher: Searcher) {
+    this.#request = request;
+    this.#plan = plan;
+    this.#searcher = searcher;
+  }
+
+  firstRequests(): PlannedRequest[] {
+    const { limit } = this.#plan;
+    const queries = this.#queries(MATCH_ALL);
+    const size = this.#loneSize(queries);
+    if (size !== undefined) return [{ body: this.#loneBody(queries[0] as Clause, size), paged: false }];
+    const pagers = limit && queries[0] ? [this.#limitPager(queries[0], limit)] : this.#pagers(queries);
+    return pagers.map(({ body }) => ({ body, paged: true }));
+  }
+
+  /** Only documents that match `among` are read. */
+  async *batches(among: Clause = MATCH_ALL): AsyncGenerator<Batch> {
+    const { limit } = this.#plan;
+    const queries = this.#queries(among);
+    const [query] = queries;
+    if (!query) return;
+    const size = this.#loneSize(queries);
+    const chunks = size === undefined ? undefined : await this.#inOneRequest(query, size);
+    if (chunks) return yield* this.#deliver(chunks, true);
+
+    await this.#searcher.pin();
+    if (limit) yield* this.#firstRows(query, limit);
+    else if (this.#request.expectedRows === undefined) yield* this.#allRows(queries);
+    else yield* this.#onDemand(queries);
+  }
+
+  /** Made late, since an aggregate can use a field that cannot be read. */
+  get #layout(): HitLayout {
+    this.#knownLayout ??= new HitLayout(this.#request.columns, this.#searcher);
+    return this.#knownLayout;
+  }
+
+  #queries(among: Clause): Clause[] {
+    if (this.#plan.limit?.count === 0) return [];
+    return queriesOf(this.#plan)
+      .map((query) => everyClause([query, among]))
+      .filter((query) => query !== MATCH_NONE);
+  }
+
+  /** The size for a request that may well be the only one. If it is not, its hits are of no use. */
+  #loneSize([query]: readonly Clause[]): number | undefined {
+    const { shared, pinned, schema } = this.#searcher;
+    const { limit } = this.#plan;
+    if (!query || shared || pinned) return undefined;
+    const matches = this.#searcher.knownCount(query);
+    if (Math.min(limit?.count ?? matches ?? 0, matches ?? Number.POSITIVE_INFINITY) > schema.maxPage) return undefined;
+    return Math.min(limit ? this.#limitSize(limit) : (matches ?? 0) + MODEST_PAGE, schema.maxPage);
+  }
+
+  #limitSize({ count }: Limit): number {
+    return this.#plan.filter.loose ? Math.max(2 * count, MODEST_PAGE) : count;
+  }
+
+  #loneBody(query: Clause, size: number): SearchBody {
+    const { sort = [], doubts = [] } = this.#plan.limit ?? {};
+    const aggs = doubts.length > 0 ? new Probes(doubts).aggregations : undefined;
+    return {
+      size,
+      track_total_hits: size + 1,
+      ...this.#layout.body(query),
+      sort: sort.length > 0 ? sort : ["_doc"],
+      aggs,
+    };
+  }
+
+  async #inOneRequest(query: Clause, size: number): Promise<Chunk[] | undefined> {
+    const { limit } = this.#plan;
+    const parsing = this.#layout.parsing({ plain: false });
+    const answer = await this.#searcher.search(this.#loneBody(query, size), parsing);
+    const complete = answer.total <= answer.hitCount;
+    if (!complete && !limit) return undefined;
+    const chunks = this.#layout.chunks(answer, parsing.verbatim === true);
+    if (!chunks) return this.#inOneRequest(query, size);
+    if (complete || !limit) return chunks;
+
+    const confirmed = new Probes(limit.doubts).confirmed(answer.aggregations);
+    for (const doubt of confirmed) this.#searcher.note(`The first rows were paged for, as ${describeDoubt(doubt)}`);
+    if (confirmed.length > 0) return undefined;
+    if ((await this.#passing(chunks)) >= limit.count) return chunks;
+    this.#searcher.note("The first rows were paged for, as too few of the first hits passed the filters");
+    return undefined;
+  }
+
+  /** Pages in order until enough rows have passed. The documents that the cluster might misplace are all read. */
+  async *#firstRows(query: Clause, limit: Limit): AsyncGenerator<Batch> {
+    const doubtful = anyClause(new Probes(limit.doubts).doubts.map(({ clause }) => clause));
+    const pager = this.#limitPager(query, limit);
+    for (let passed = 0; passed < limit.count && !pager.done; ) {
+      const chunks = await pager.next();
+      if (!pager.done) passed += await this.#passing(chunks);
+      yield* this.#deliver(chunks, (pager.done || passed >= limit.count) && doubtful === MATCH_NONE);
+    }
+    if (doubtful !== MATCH_NONE) yield* this.#allRows([everyClause([query, doubtful])]);
+  }
+
+  #limitPager(query: Clause, limit: Limit): Pager {
+    const trusted = everyClause([query, ...new Probes(limit.doubts).doubts.map(({ clause }) => notClause(clause))]);
+    const paging = { query: trusted, sort: limit.sort, firstSize: this.#limitSize(limit), growth: 8 };
+    return new Pager(paging, this.#layout, this.#searcher);
+  }
+
+  async *#onDemand(queries: readonly Clause[]): AsyncGenerator<Batch> {
+    const pagers = this.#pagers(queries);
+    for (const pager of pagers) {
+      while (!pager.done) yield* this.#deliver(await pager.next(), pager.done && pager === pagers.at(-1));
+    }
+  }
+
+  async *#allRows(queries: readonly Clause[]): AsyncGenerator<Batch> {
+    const room = batchBytesOf(this.#searcher.context.spool);
+    let held: Chunk[] = [];
+    let bytes = 0;
+    for await (const chunk of interleave(this.#pagers(queries), PARALLEL_REQUESTS)) {
+      if (held[0] && (held[0].decoding !== chunk.decoding || bytes + chunk.lines.length > room)) {
+        yield await this.#batch(held, false);
+        [held, bytes] = [[], 0];
+      }
+      held.push(chunk);
+      bytes += chunk.lines.length;
+    }
+    if (held.length > 0) yield await this.#batch(held, true);
+  }
+
+  #pagers(queries: readonly Clause[]): Pager[] {
+    const { columns, expectedRows, keyFilters } = this.#request;
+    const { splitBy } = this.#plan.keys;
+    const { maxPage, shards } = this.#searcher.schema;
+    const singleAt = splitBy && columns.findIndex((column) => sameColumn(column, splitBy));
+    const matches = queries[0] && this.#searcher.knownCount(queries[0]);
+    const few = keyFilters.length > 0 || (matches !== undefined && matches < maxPage);
+    const firstSize = Math.max(1, expectedRows ?? (few || !this.#layout.readsSource ? maxPage : MODEST_PAGE));
+    const paging = { firstSize, growth: expectedRows === undefined ? 10 : 2, singleAt };
+    // Slices that are whole shards cost the cluster nothing. Finer ones make it hash every id for each page.
+    const max = few || expectedRows !== undefined ? 1 : Math.min(shards, PARALLEL_REQUESTS);
+    const slices = Array.from({ length: max }, (_, id) => (max > 1 ? { id, max } : undefined));
+    return queries.flatMap((query) =>
+      slices.map((slice) => new Pager({ ...paging, query, slice }, this.#layout, this.#searcher)),
+    );
+  }
+
+  /** How many of the rows pass the filters. Judging the hits themselves is surer and cheaper than a probe. */
+  async #passing(chunks: readonly Chunk[]): Promise<number> {
+    const { columns, filters } = this.#request;
+    if (filters.length === 0) return chunks.reduce((total, { rows }) => total + rows, 0);
+    let total = 0;
+    for (const chunk of chunks) {
+      const batch = await this.#batch([chunk], false);
+      try {
+        const kept = keepMatching(batch.sql, filters, (needed) => {
+          const at = columns.findIndex((column) => sameColumn(column, needed));
+          return { sql: sql`c${at}`, list: batch.lists[at] === true };
+        });
+        total += Number((await this.#searcher.context.database.rows(sql`SELECT count(*) FROM (${kept})`))[0]?.[0]);
+      } finally {
+        await batch.release();
+      }
+    }
+    return total;
+  }
+
+  async *#deliver(chunks: readonly Chunk[], last: boolean): AsyncGenerator<Batch> {
+    for (const chunk of chunks) yield await this.#batch([chunk], last && chunk === chunks.at(-1));
+  }
+
+  async #batch(chunks: readonly Chunk[], last: boolean): Promise<Batch> {
+    const spooled = await spoolBatch(chunks, this.#layout.types, this.#searcher.context.spool);
+    return { kind: "rows", ...spooled, last, explainFailure: (error) => this.#searcher.explainMisfit(error) };
+  }
+}

@@ -1,0 +1,274 @@
+import { SluiceError } from "../../contract/errors.ts";
+import type { QueryContext } from "../../contract/query-context.ts";
+import type { JsonObject, SourceProfile } from "../../contract/table.ts";
+import type { Call, ClusterClient, Traffic } from "../client/cluster-client.ts";
+import { closePointInTime, type Dialect, KEEP_ALIVE, openPointInTime, pathOf } from "../client/dialect.ts";
+import type { Received, ReceivedObject } from "../client/json.ts";
+import { type Cause, describeCause, Refusal, refusedFor } from "../client/refusal.ts";
+import type { Clause } from "../dsl/clause.ts";
+import type { Schema } from "../mapping/schema.ts";
+import { type PlainHits, splitPlainHits } from "./plain-hits.ts";
+import { RequestLog } from "./request-log.ts";
+import { batchBytesOf } from "./spool-batch.ts";
+
+export interface SearcherParts {
+  readonly schema: Schema;
+  readonly client: ClusterClient;
+  readonly dialect: Dialect;
+  readonly context: QueryContext;
+  readonly traffic: Traffic;
+  /** Reads the mappings again, and throws `SourceChangedError` if they are not those of `schema`. */
+  checkUnchanged(): Promise<void>;
+}
+
+export type SearchBody = Readonly<Record<string, unknown>>;
+
+export interface PlannedRequest {
+  readonly body: SearchBody;
+  readonly paged: boolean;
+}
+
+export interface Hit {
+  readonly _index: string;
+  readonly _id?: string;
+  readonly _version?: Received;
+  readonly _source?: ReceivedObject;
+  readonly _ignored?: readonly string[];
+  readonly fields?: Readonly<Record<string, readonly Received[]>>;
+  readonly sort?: readonly Received[];
+  readonly matched_queries?: readonly string[];
+}
+
+interface Outcome {
+  readonly timed_out?: boolean;
+  readonly terminated_early?: boolean;
+  readonly _shards?: { readonly total: number; readonly failed: number; readonly failures?: { reason?: Cause }[] };
+}
+
+interface Response extends Outcome {
+  readonly pit_id?: string;
+  readonly _scroll_id?: string;
+  readonly hits?: { readonly total?: { readonly value: number }; readonly hits: readonly Hit[] };
+  readonly aggregations?: ReceivedObject;
+}
+
+export interface Answer {
+  /** Empty if `plain` has them. */
+  readonly hits: readonly Hit[];
+  readonly plain?: PlainHits;
+  readonly hitCount: number;
+  /** Counted as far as `track_total_hits` asked. */
+  readonly total: number;
+  readonly aggregations: ReceivedObject;
+  readonly bytes: Buffer;
+}
+
+export interface Parsing {
+  /** Hits that all have this form are left unparsed. */
+  readonly plainHit?: RegExp;
+  readonly verbatim?: boolean;
+}
+
+const CLOSE_TIMEOUT = 5000;
+const NO_PARTIAL_RESULTS = { allow_partial_search_results: "false" };
+
+/** Sends one table's searches, from one point in time once that is needed, and accepts only complete answers. */
+export class Searcher {
+  readonly schema: Schema;
+  readonly context: QueryContext;
+  readonly dialect: Dialect;
+  readonly source: string;
+  /** Several scans may read the table, so even a scan of one request needs the point in time. */
+  shared = false;
+  readonly #name: string;
+  readonly #parts: SearcherParts;
+  readonly #path: string;
+  readonly #log = new RequestLog();
+  readonly #notes = new Set<string>();
+  readonly #counts = new Map<string, number>();
+  #opening: Promise<void> | undefined;
+  #pointInTime: string | undefined;
+  #confirmation: Promise<void> | undefined;
+  #documents = 0;
+
+  constructor(name: string, parts: SearcherParts) {
+    this.schema = parts.schema;
+    this.context = parts.context;
+    this.dialect = parts.dialect;
+    this.source = parts.client.source;
+    this.#name = name;
+    this.#parts = parts;
+    this.#path = pathOf(parts.schema.targets);
+  }
+
+  get pinned(): boolean {
+    return this.#pointInTime !== undefined;
+  }
+
+  /** Opens the point in time, unless the cluster has none to offer. */
+  pin(): Promise<void> {
+    this.context.signal.throwIfAborted();
+    if (!this.#opening) {
+      this.#opening = this.#open();
+      this.context.onClose(async () => {
+        await this.#opening;
+        if (this.#pointInTime) await this.#free(closePointInTime(this.dialect, this.#pointInTime));
+      });
+    }
+    return this.#opening;
+  }
+
+  async search(body: SearchBody, parsing: Parsing = {}): Promise<Answer> {
+    const pit = this.#pointInTime && { id: this.#pointInTime, keep_alive: KEEP_ALIVE };
+    this.#log.record(pit ? { ...body, pit: { ...pit, id: "…" } } : body);
+    const path = `${pit ? "" : this.#path}/_search`;
+    return this.#ask({ method: "POST", path, query: NO_PARTIAL_RESULTS, body: { ...body, pit } }, parsing);
+  }
+
+  /** Each call of the result gives the next page. A lost answer would skip a page, so none is asked for twice. */
+  scroll(body: SearchBody): (parsing: Parsing) => Promise<Answer> {
+    if (this.shared) {
+      this.context.warn(
+        `Data source [${this.source}] cannot page through a point in time, so the parts of this query may see [${this.#name}] at different moments`,
+      );
+    }
+    let id: string | undefined;
+    let opening: Promise<unknown> | undefined;
+    const keep = { method: "POST", once: true } as const;
+    this.context.onClose(async () => {
+      await opening?.catch(() => {});
+      if (id) await this.#free({ method: "DELETE", path: "/_search/scroll", body: { scroll_id: [id] } });
+    });
+    const remember = (response: Response): void => {
+      id = response._scroll_id ?? id;
+    };
+    return (parsing) => {
+      this.context.signal.throwIfAborted();
+      this.#log.record(body);
+      const next = { scroll: KEEP_ALIVE, scroll_id: id };
+      if (id) return this.#ask({ ...keep, path: "/_search/scroll", body: next }, parsing, remember);
+      const query = { ...NO_PARTIAL_RESULTS, scroll: KEEP_ALIVE };
+      const first = this.#ask({ ...keep, path: `${this.#path}/_search`, query, body }, parsing, remember);
+      opening = first;
+      return first;
+    };
+  }
+
+  async count(query: Clause): Promise<number> {
+    const count = this.knownCount(query) ?? (await this.search({ size: 0, track_total_hits: true, query })).total;
+    this.rememberCount(query, count);
+    return count;
+  }
+
+  /** A guide to how to read, never to what was read: it may be from another point in time. */
+  knownCount(query: Clause): number | undefined {
+    return this.#counts.size === 0 ? undefined : this.#counts.get(JSON.stringify(query));
+  }
+
+  rememberCount(query: Clause, count: number): void {
+    this.#counts.set(JSON.stringify(query), count);
+  }
+
+  /** A request as `explain` shows it. */
+  describe({ body, paged }: PlannedRequest): object {
+    const pinned = paged || this.shared;
+    return {
+      request: `POST ${pinned ? "" : this.#path}/_search`,
+      point_in_time: pinned ? this.#path : undefined,
+      body,
+    };
+  }
+
+  note(note: string): void {
+    this.#notes.add(note);
+  }
+
+  /** For when the cluster's answer does not fit the schema. Throws if that is because the indices changed. */
+  confirmSchema(): Promise<void> {
+    this.#confirmation ??= this.#parts.checkUnchanged();
+    return this.#confirmation;
+  }
+
+  /** DuckDB can only fail to decode hits if a field is not of the type that the cached mapping gave. */
+  async explainMisfit(error: Error): Promise<Error | undefined> {
+    if (!error.message.includes("JSON transform error")) return undefined;
+    const misfit = this.#failure("a value does not have its field's type");
+    return this.confirmSchema().then(
+      () => misfit,
+      (changed) => changed,
+    );
+  }
+
+  #failure(cause: string): SluiceError {
+    return new SluiceError(
+      "external_server_exception",
+      `Data source [${this.source}] failed to search [${this.#name}]: ${cause}`,
+    );
+  }
+
+  profile(): SourceProfile {
+    const notes = [...this.#notes, ...this.#log.notes];
+    const query_dsl: JsonObject[] = this.#log.bodies;
+    return { ...this.#parts.traffic, documents: this.#documents, query_dsl, notes };
+  }
+
+  async #open(): Promise<void> {
+    const call = { ...openPointInTime(this.dialect, this.#path), purpose: `open a point in time on [${this.#name}]` };
+    try {
+      // Not cancellable: without the answer there would be no id to close.
+      const opened = await this.#parts.client.json<Outcome & { id?: string; pit_id?: string }>(call, {
+        traffic: this.#parts.traffic,
+      });
+      this.#pointInTime = opened.id ?? opened.pit_id;
+      this.#checkComplete(opened);
+    } catch (error) {
+      if (refusedFor(error, /index_not_found|index_closed/)) await this.confirmSchema();
+      if (!(error instanceof Refusal) || ![400, 403, 404, 405].includes(error.clusterStatus)) throw error;
+      this.note(`The cluster gave no point in time: ${error.detail}`);
+    }
+  }
+
+  async #free(call: Omit<Call, "purpose">): Promise<void> {
+    await this.#parts.client.send({ ...call, purpose: "close a search context", timeout: CLOSE_TIMEOUT });
+  }
+
+  async #ask(
+    request: Omit<Call, "purpose">,
+    parsing: Parsing,
+    observe?: (response: Response) => void,
+  ): Promise<Answer> {
+    const { client, traffic } = this.#parts;
+    const call = { ...request, purpose: `search [${this.#name}]` };
+    // The first answer of a scroll holds the id to close, so it is awaited even by a cancelled query.
+    const signal = request.query?.scroll ? undefined : this.context.signal;
+    const bytes = await client.send(call, { signal, traffic }).catch(async (error) => {
+      if (refusedFor(error, /index_not_found|index_closed|query_shard_exception|illegal_argument/))
+        await this.confirmSchema();
+      throw error;
+    });
+    const fitsBatch = bytes.length <= batchBytesOf(this.context.spool);
+    const plain = parsing.plainHit && fitsBatch ? splitPlainHits(bytes, parsing.plainHit) : undefined;
+    const response = client.parse<Response>(call, plain?.envelope ?? bytes.toString(), parsing.verbatim);
+    observe?.(response);
+    if (this.#pointInTime) this.#pointInTime = response.pit_id ?? this.#pointInTime;
+    if (!response.hits) throw client.notACluster(call);
+    this.#checkComplete(response);
+
+    const { hits, total } = response.hits;
+    const shards = response._shards?.total ?? 1;
+    const stranger = hits[0] && !this.schema.indices.includes(hits[0]._index);
+    if (shards === 0 || shards > this.schema.shards || stranger) await this.confirmSchema();
+    const hitCount = plain?.count ?? hits.length;
+    this.#documents += hitCount;
+    return { hits, plain, hitCount, total: total?.value ?? 0, aggregations: response.aggregations ?? {}, bytes };
+  }
+
+  #checkComplete({ timed_out, terminated_early, _shards: shards }: Outcome): void {
+    if (timed_out) throw this.#failure("the search timed out in the cluster, which gave only part of the answer");
+    if (terminated_early) throw this.#failure("the cluster stopped the search early");
+    if (!shards?.failed) return;
+    throw this.#failure(
+      `${shards.failed} of ${shards.total} shards failed: ${describeCause(shards.failures?.[0]?.reason ?? {})}`,
+    );
+  }
+}

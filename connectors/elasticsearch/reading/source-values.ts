@@ -1,0 +1,110 @@
+import { isLosslessNumber, stringify } from "lossless-json";
+import { compileDateFormat } from "../../contract/dates/date-format.ts";
+import { writeEpoch } from "../../contract/dates/epoch.ts";
+import { instantScalar } from "../../contract/dates/instant.ts";
+import { normaliseLocale } from "../../contract/dates/locale.ts";
+import { formatIp, parseIp } from "../../contract/values/ip.ts";
+import { isObject, numberOf, type Received, type ReceivedObject } from "../client/json.ts";
+import type { Field } from "../mapping/field.ts";
+import { narrowNumber, wholeRangeOf } from "../mapping/narrow-number.ts";
+import type { WireValue } from "./spool-batch.ts";
+
+const DEFAULT_DATE_FORMAT = "strict_date_optional_time||epoch_millis";
+const NUMBER = /^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i;
+
+/** Everything at a dotted path, however the document splits it into objects, dotted keys and arrays. */
+export function valuesAt(node: Received | undefined, path: string, found: Received[] = []): Received[] {
+  if (Array.isArray(node)) for (const item of node) valuesAt(item, path, found);
+  if (!isObject(node)) return found;
+  for (const key in node) {
+    if (key === path) found.push(node[key] ?? null);
+    else if (path.startsWith(key) && path[key.length] === ".") valuesAt(node[key], path.slice(key.length + 1), found);
+    else if (key.startsWith(path) && key[path.length] === ".")
+      found.push({ [key.slice(path.length + 1)]: node[key] ?? null });
+  }
+  return found;
+}
+
+/** The scalars among what was found, without nulls. */
+export function leavesOf(found: readonly Received[]): Received[] {
+  return found.flatMap((value) =>
+    Array.isArray(value) ? leavesOf(value) : value === null || isObject(value) ? [] : value,
+  );
+}
+
+/** The one cell of a field that is delivered as JSON text, with numbers spelled alike however it was fetched. */
+export function jsonText(found: readonly Received[]): string[] {
+  const values = found.filter((value) => value !== null && !(Array.isArray(value) && value.length === 0));
+  if (values.length === 0) return [];
+  const respell = (_: string, value: unknown): unknown =>
+    isLosslessNumber(value) && /[.e]/i.test(value.value) ? numberOf(value) : value;
+  return [stringify(values.length === 1 ? values[0] : values.flat(), respell) as string];
+}
+
+export function sourceText(source: ReceivedObject | undefined): string[] {
+  return source ? [stringify(source) as string] : [];
+}
+
+/** Converts as the index does. Null for no value, and undefined for one that the type cannot hold. */
+export function convertLeaf(leaf: Received, field: Field): WireValue | undefined {
+  const written = String(leaf);
+  switch (field.type) {
+    case "boolean":
+      return booleanOf(field.declared ? written.toLowerCase() : written);
+    case "integer":
+    case "long":
+    case "unsigned_long":
+      return written === "" ? null : wholeOf(written.trim(), field);
+    case "double":
+      return written === "" ? null : doubleOf(written.trim(), field);
+    case "date":
+    case "date_nanos":
+      return instantOf(written, field, field.type);
+    case "ip": {
+      const address = parseIp(written);
+      return address && formatIp(address);
+    }
+    default:
+      // The index stores half of a surrogate pair as the replacement character too.
+      return written.replace(/\p{Cs}/gu, "\uFFFD");
+  }
+}
+
+/** A vector is a list of numbers, or for bytes a string of hexadecimal digits, or big-endian floats in base64. */
+export function vectorOf(leaves: readonly Received[], { dimensions }: Field): WireValue[] {
+  const [first] = leaves;
+  if (typeof first !== "string" || leaves.length > 1) return leaves.length === 0 ? [] : [leaves.map(numberOf)];
+  const isHex = first.length === 2 * (dimensions ?? 0) && /^[\da-f]+$/i.test(first);
+  const bytes = Buffer.from(first, isHex ? "hex" : "base64");
+  if (bytes.length !== 4 * (dimensions ?? 0)) return [[...Int8Array.from(bytes)]];
+  return [Array.from({ length: bytes.length / 4 }, (_, at) => bytes.readFloatBE(at * 4))];
+}
+
+function booleanOf(written: string): boolean | undefined {
+  return written === "true" ? true : written === "false" || written === "" ? false : undefined;
+}
+
+function wholeOf(written: string, field: Field): string | undefined {
+  if (!NUMBER.test(written) || !Number.isFinite(Number(written))) return undefined;
+  const [, sign = "", digits = "", fraction = "", exponent = "0"] =
+    /^([+-]?)(\d*)\.?(\d*)(?:e(.+))?$/i.exec(written) ?? [];
+  const point = Math.max(0, Math.min(digits.length + Number(exponent), written.length + 20));
+  const all = (digits + fraction).padEnd(point, "0");
+  if (field.declared && /[1-9]/.test(all.slice(point))) return undefined;
+  const whole = BigInt(`${sign === "-" ? "-" : ""}0${all.slice(0, point)}`);
+  const [least, greatest] = wholeRangeOf(field);
+  return whole >= least && whole <= greatest ? String(whole) : undefined;
+}
+
+function doubleOf(written: string, field: Field): number | undefined {
+  const value = NUMBER.test(written) ? narrowNumber(Number(written), field) : Number.NaN;
+  return Number.isFinite(value) ? value : undefined;
+}
+
+function instantOf(written: string, field: Field, type: "date" | "date_nanos"): string | undefined {
+  const locale = field.locale && normaliseLocale(field.locale);
+  const nanos = compileDateFormat(field.dateFormat ?? DEFAULT_DATE_FORMAT).parse(written, { locale });
+  const instant = nanos === undefined ? undefined : instantScalar(nanos, type);
+  if (instant === undefined) return undefined;
+  return type === "date" ? String(instant) : writeEpoch(instant, 6);
+}
