@@ -44,7 +44,7 @@ interface Alternative {
   readonly writesDayOnly: boolean;
 }
 
-const MAX_ALTERNATIVES = 50;
+const MAX_ALTERNATIVES = 30;
 
 const compiled = new LRUCache<string, DateFormat>({ max: 500, memoMethod: (format) => compile(format) });
 
@@ -81,10 +81,19 @@ function compile(format: string): DateFormat {
       return readers.memo(locale).reduce<bigint | undefined>((found, read) => found ?? read(text, zone), undefined);
     },
     format: (nanos, { zone = "UTC", locale = DEFAULT_LOCALE } = {}) => writers.memo(`${zone} ${locale}`)(nanos),
-    parseSql: (value, options) =>
-      once(value, (text) => sql`coalesce(${alternatives.map((each) => each.readSql(text, withDefaults(options)))})`),
+    parseSql: (value, options) => once(value, (text) => firstReadingSql(text, alternatives, withDefaults(options))),
     formatSql: (value, options) => once(value, (instant) => first.writeSql(instant, withDefaults(options))),
   };
+}
+
+function firstReadingSql(text: Sql, alternatives: readonly Alternative[], options: SqlOptions): Sql {
+  const [first, ...others] = alternatives as [Alternative, ...Alternative[]];
+  const reading = first.readSql(text, options);
+  if (others.length === 0) return reading;
+  const rest = firstReadingSql(text, others, options);
+  if (options.type === "date") return sql`coalesce(${reading}, ${rest})`;
+  // Text that fits, but is outside the range of a date_nanos, must not be read as something else.
+  return sql`coalesce(${reading}, CASE WHEN ${first.readSql(text, { ...options, type: "date" })} IS NULL THEN ${rest} END)`;
 }
 
 function withDefaults({ type, zone = "UTC", locale = DEFAULT_LOCALE }: DateSqlOptions): SqlOptions {

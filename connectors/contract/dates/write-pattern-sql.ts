@@ -80,10 +80,11 @@ function elementSql(element: Element, moment: Moment): Sql {
     case "name":
       return sql`[${namesOf(element, locale).map(text)}][${fields[element.field]} + ${1 - FIELD_RANGES[element.field][0]}]`;
     case "fraction": {
-      const digits = sql`substr((1000000000 + ${fields.nano})::VARCHAR, 2, ${element.maxDigits})`;
-      return element.minDigits === element.maxDigits
-        ? digits
-        : sql`rpad(rtrim(${digits}, '0'), ${element.minDigits}, '0')`;
+      const digits = (from: number, to: number): Sql =>
+        sql`substr((1000000000 + ${fields.nano})::VARCHAR, ${from + 2}, ${to - from})`;
+      const { minDigits, maxDigits } = element;
+      if (minDigits === maxDigits) return digits(0, minDigits);
+      return sql`(${digits(0, minDigits)} || rtrim(${digits(minDigits, maxDigits)}, '0'))`;
     }
     case "offset": {
       const fixed = fixedOffset(zone);
