@@ -33,6 +33,7 @@ const DEFAULTS: Settings = {
     schema_max_fields: 1000,
     max_decompression_ratio: 200,
     max_decompression_ratio_zstd: 2000,
+    max_footer_size: 64 * MB,
     max_data_sources: 100,
     max_datasets: 1000,
     request_body: 10 * MB,

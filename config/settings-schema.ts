@@ -75,6 +75,7 @@ export const settingsSchema = section({
     schema_max_fields: count(1, 100_000),
     max_decompression_ratio: count(0, 100_000),
     max_decompression_ratio_zstd: count(0, 100_000),
+    max_footer_size: size("1kb"),
     max_data_sources: count(0, 1000),
     max_datasets: count(0, 10_000),
     request_body: size("1kb"),

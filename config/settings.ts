@@ -28,6 +28,8 @@ export interface Settings {
     readonly schema_max_fields: number;
     readonly max_decompression_ratio: number;
     readonly max_decompression_ratio_zstd: number;
+    /** Of one Parquet file. */
+    readonly max_footer_size: number;
     readonly max_data_sources: number;
     readonly max_datasets: number;
     /** A request's body, after decompression. */
