@@ -1,0 +1,83 @@
+import { type ColumnType, SQL_TYPES } from "../../contract/column.ts";
+import { identifier, type Sql, sql, text } from "../../contract/sql.ts";
+import type { Field } from "../metadata/schema.ts";
+import type { ValueKind } from "../metadata/value-kind.ts";
+import { INSTANT_RANGES, type InstantType } from "./instant-range.ts";
+
+export type InstantKind = Extract<ValueKind, { name: "instant" }>;
+
+/** How to get values of `type` from a field. */
+export interface FieldReading {
+  readonly field: Field;
+  /** The field's own type, except that an instant is read straight as the kind of date that is wanted. */
+  readonly type: ColumnType;
+  /** How DuckDB delivers it, if it is an instant. */
+  readonly instant: InstantKind | undefined;
+}
+
+/** The field as DuckDB reads it: exact decimals, lists with their nulls, maps and structs. */
+export function nativeSql({ path: [top = "", ...members] }: Field): Sql {
+  return members.reduce<Sql>((parent, member) => sql`struct_extract(${parent}, ${text(member)})`, identifier(top));
+}
+
+/**
+ * The field in the SQL type of `reading.type`, or a list of that, which may be empty and hold nulls.
+ * `guarded` turns instants outside the type's range into null.
+ */
+export function typedSql(reading: FieldReading, guarded: boolean): Sql {
+  const { field, type, instant } = reading;
+  if (!field.values) return sql`to_json(${nativeSql(field)})::VARCHAR`;
+  const { kind } = field.values;
+  return eachValue(field, nativeSql(field), (value) => {
+    if (!instant) return plainSql(value, kind, type);
+    const converted = instantSql(value, instant, type as InstantType);
+    return guarded ? sql`CASE WHEN ${inRangeSql(value, type)} THEN ${converted} END` : converted;
+  });
+}
+
+/** Applies `change` to a cell's value, or to each if the field is a list. */
+export function eachValue(field: Field, cell: Sql, change: (value: Sql) => Sql): Sql {
+  if (!field.list) return change(cell);
+  const changed = change(sql`element`);
+  return changed === sql`element` ? cell : sql`list_transform(${cell}, lambda element: ${changed})`;
+}
+
+/** True for a row in which `guarded` makes a difference. */
+export function outOfRangeSql({ field, type }: FieldReading): Sql {
+  const outside = eachValue(field, nativeSql(field), (value) => sql`NOT ${inRangeSql(value, type)}`);
+  return field.list ? sql`list_contains(${outside}, true)` : outside;
+}
+
+export function hasNullElementSql(field: Field): Sql {
+  return sql`list_count(${nativeSql(field)}) < len(${nativeSql(field)})`;
+}
+
+function inRangeSql(value: Sql, type: ColumnType): Sql {
+  return sql`(${value} BETWEEN ${INSTANT_RANGES[type as InstantType].sql})`;
+}
+
+function plainSql(value: Sql, kind: ValueKind, type: ColumnType): Sql {
+  switch (kind.name) {
+    case "binary":
+      // Bytes that are not UTF-8 are spelled with \xNN escapes, which keeps different values apart.
+      return sql`CASE WHEN encode(decode(${value}, 'replace')) = ${value} THEN decode(${value}) ELSE ${value}::VARCHAR END`;
+    case "time":
+      return kind.unit === "millis" ? sql`epoch_ms(${value})` : sql`epoch_ns(${value})`;
+    case "null":
+      return sql`NULL::${SQL_TYPES[type]}`;
+    default:
+      return sql`${value}::${SQL_TYPES[type]}`;
+  }
+}
+
+/** A cast from a zoned type goes through ICU, and is many times slower than going by way of the epoch. */
+function instantSql(value: Sql, { unit, zoned }: InstantKind, type: InstantType): Sql {
+  if (unit === "nanos") {
+    const nanos = sql`epoch_ns(${value})`;
+    if (type === "date") return sql`epoch_ms(${nanos} // 1000000 - (${nanos} % 1000000 < 0)::BIGINT)`;
+    return zoned ? sql`make_timestamp_ns(${nanos})` : value;
+  }
+  const micros = zoned ? sql`make_timestamp(epoch_us(${value}))` : sql`${value}::TIMESTAMP`;
+  if (type === "date_nanos") return sql`${micros}::TIMESTAMP_NS`;
+  return unit === "micros" ? sql`date_trunc('millisecond', ${micros})` : micros;
+}

@@ -1,0 +1,65 @@
+import type { ColumnType } from "../../contract/column.ts";
+import { type Conversion, canFail, isConvertible } from "../../files/conversion/convert-value.ts";
+import type { StoredColumn } from "../../files/file-format.ts";
+import type { Field, ParquetSchema } from "../metadata/schema.ts";
+import type { FieldReading, InstantKind } from "./field-sql.ts";
+
+/** One of the dataset's columns, and the field that holds it. */
+export interface ColumnReading extends FieldReading {
+  readonly stored: StoredColumn;
+  readonly conversion: Conversion;
+}
+
+/** How one scan reads all the files that have one schema. */
+export interface Layout {
+  readonly schema: ParquetSchema;
+  /** By `StoredColumn.path`. A column without an entry is null in these files. */
+  readonly readings: ReadonlyMap<string, ColumnReading>;
+  readonly missing: readonly StoredColumn[];
+  /** Columns whose type here cannot become the dataset's. */
+  readonly unconvertible: readonly ColumnReading[];
+  /** INT96 has nanoseconds, which DuckDB keeps only if asked, and then for the whole file. */
+  readonly int96AsNanos: boolean;
+}
+
+/**
+ * `wanted` are delivered. Of `checked`, only those are read in which a value may be bad. `all` is the dataset's schema.
+ */
+export function layOut(
+  schema: ParquetSchema,
+  { wanted, checked, all }: Readonly<Record<"wanted" | "checked" | "all", readonly StoredColumn[]>>,
+): Layout {
+  const int96AsNanos = all.some(
+    ({ path, column }) => column.type === "date_nanos" && schema.fields.get(path)?.values?.kind.name === "int96",
+  );
+  const readingsOf = (columns: readonly StoredColumn[]): ColumnReading[] =>
+    columns.flatMap((stored) => {
+      const field = schema.fields.get(stored.path);
+      return field && field.type !== "null" ? readingOf(stored, field, int96AsNanos) : [];
+    });
+  const found = [...readingsOf(wanted), ...readingsOf(checked).filter(({ conversion }) => canFail(conversion))];
+  const fits = ({ conversion }: ColumnReading): boolean => isConvertible(conversion.from, conversion.to);
+  return {
+    schema,
+    readings: new Map(found.filter(fits).map((reading) => [reading.stored.path, reading])),
+    missing: wanted.filter(({ path }) => !schema.fields.has(path)),
+    unconvertible: found.filter((reading) => !fits(reading)),
+    int96AsNanos,
+  };
+}
+
+export function fieldsOf(layout: Layout): Field[] {
+  return [...layout.readings.values()].map(({ field }) => field);
+}
+
+function readingOf(stored: StoredColumn, field: Field, int96AsNanos: boolean): ColumnReading {
+  const to = stored.column.type;
+  const instant = instantKindOf(field, int96AsNanos);
+  const type: ColumnType = instant && (to === "date" || to === "date_nanos") ? to : field.type;
+  return { stored, field, type, instant, conversion: { from: type, to, format: stored.format } };
+}
+
+function instantKindOf({ values }: Field, int96AsNanos: boolean): InstantKind | undefined {
+  if (values?.kind.name === "int96") return { name: "instant", unit: int96AsNanos ? "nanos" : "micros", zoned: false };
+  return values?.kind.name === "instant" ? values.kind : undefined;
+}

@@ -1,0 +1,164 @@
+import { LRUCache } from "lru-cache";
+import type { ByteRange } from "../../storage/object-store.ts";
+import { firstWhere } from "../first-where.ts";
+import { Damage, required } from "./damage.ts";
+import { type Leaf, type ParquetSchema, parseSchema } from "./schema.ts";
+import { type Bytes, decodeStruct, encodeStruct, Struct, Wire } from "./thrift.ts";
+import { Physical } from "./value-kind.ts";
+
+export const MAGIC = "PAR1";
+
+/** Old writers left the dictionary page's header out of a chunk's size. */
+const MAX_UNCOUNTED_BYTES = 100;
+
+/** Of a chunk or a page. Bounds are plain-encoded, and present only if their order is known. */
+export interface Statistics {
+  readonly min: Bytes | undefined;
+  readonly max: Bytes | undefined;
+  readonly nulls: number | undefined;
+  readonly nans: number | undefined;
+}
+
+export interface Chunk extends ByteRange, Statistics {
+  readonly codec: number;
+  readonly values: number;
+  readonly uncompressedSize: number;
+  readonly bloomFilter: ByteRange | undefined;
+  readonly columnIndex: ByteRange | undefined;
+  readonly offsetIndex: ByteRange | undefined;
+}
+
+export interface RowGroup {
+  /** Counted from the start of the file. */
+  readonly firstRow: number;
+  readonly rows: number;
+  /** One for each leaf of the schema. */
+  readonly chunks: readonly Chunk[];
+}
+
+export interface Footer {
+  /** The same object for files with the same schema. */
+  readonly schema: ParquetSchema;
+  readonly rows: number;
+  /** Those with rows. */
+  readonly groups: readonly RowGroup[];
+  /** Whether every chunk lies inside the file and clear of the next. */
+  readonly sliceable: boolean;
+  /** Whether DuckDB, given the file as it is, sees the columns and statistics that Sluice sees. */
+  readonly readableAsIs: boolean;
+}
+
+export function chunkOf(group: RowGroup, leaf: Leaf): Chunk {
+  return group.chunks[leaf.index] as Chunk;
+}
+
+/** `bytes` is a FileMetaData of parquet.thrift, found at `offset` in its file. */
+export function parseFooter(bytes: Buffer, offset: number): Footer {
+  const { struct: file } = decodeStruct(bytes);
+  if (file.has(8)) throw new Damage("it has encrypted columns, which Sluice does not read");
+  const schema = sharedSchema(file.structs(2));
+  const { leaves } = schema.root;
+  const orders = file.structs(7);
+  const rawGroups = file.structs(4).filter((group) => required(group.number(3), "a row count") !== 0);
+  const nextStart = startsOfParts(rawGroups, offset);
+
+  let sliceable = true;
+  let hasDoubtfulBounds = false;
+
+  function parseChunk(raw: Struct, leaf: Leaf): Chunk {
+    if (raw.bytes(1)) throw new Damage("it is a summary whose data lies in other files");
+    const meta = required(raw.struct(3), "the description of a column chunk");
+    const start = chunkStart(meta);
+    const statedEnd = start + required(meta.number(7), "the size of a column chunk");
+    const limit = nextStart(start);
+    if (start < MAGIC.length || statedEnd <= start || statedEnd > limit) sliceable = false;
+
+    const statistics = meta.struct(12) ?? new Struct();
+    const hasOrder = hasKnownOrder(leaf, orders[leaf.index]);
+    const hasOldOrder = isOrderedAsSigned(leaf);
+    const min = (hasOrder ? statistics.bytes(6) : undefined) ?? (hasOldOrder ? statistics.bytes(2) : undefined);
+    const max = (hasOrder ? statistics.bytes(5) : undefined) ?? (hasOldOrder ? statistics.bytes(1) : undefined);
+    if (min === undefined && (statistics.has(2) || statistics.has(6))) hasDoubtfulBounds = true;
+
+    const bloomStart = meta.number(14);
+    const within = (from?: number, length?: number): ByteRange | undefined =>
+      from && length && from > 0 && length > 0 && from + length <= offset
+        ? { start: from, end: from + length }
+        : undefined;
+    return {
+      start,
+      end: limit - statedEnd <= MAX_UNCOUNTED_BYTES ? limit : statedEnd,
+      codec: required(meta.number(4), "the codec of a column chunk"),
+      values: required(meta.number(5), "the value count of a column chunk"),
+      uncompressedSize: meta.number(6) ?? 0,
+      min,
+      max,
+      nulls: statistics.number(3),
+      nans: statistics.number(9),
+      bloomFilter: within(bloomStart, meta.number(15) ?? (bloomStart && nextStart(bloomStart) - bloomStart)),
+      columnIndex: hasOrder ? within(raw.number(6), raw.number(7)) : undefined,
+      offsetIndex: within(raw.number(4), raw.number(5)),
+    };
+  }
+
+  let nextRow = 0;
+  const groups = rawGroups.map((group): RowGroup => {
+    const rows = group.number(3) as number;
+    const columns = group.structs(1);
+    if (rows < 0 || columns.length !== leaves.length) throw new Damage("a row group does not fit the schema");
+    nextRow += rows;
+    return {
+      firstRow: nextRow - rows,
+      rows,
+      chunks: leaves.map((leaf) => parseChunk(columns[leaf.index] as Struct, leaf)),
+    };
+  });
+  // GeoParquet's entry makes DuckDB turn binary columns into shapes.
+  const isGeoParquet = file.structs(5).some((entry) => entry.bytes(1) === "geo");
+  return {
+    schema,
+    rows: nextRow,
+    groups,
+    sliceable,
+    readableAsIs: !schema.hasAliases && !hasDoubtfulBounds && !isGeoParquet,
+  };
+}
+
+const schemas = new LRUCache<Bytes, ParquetSchema>({ maxSize: 2 ** 20, sizeCalculation: (_, key) => key.length });
+
+function sharedSchema(elements: readonly Struct[]): ParquetSchema {
+  const key = encodeStruct(new Struct().setList(1, Wire.struct, elements)).toString("latin1");
+  const schema = schemas.get(key) ?? parseSchema(elements);
+  schemas.set(key, schema);
+  return schema;
+}
+
+/** Some writers give an offset of 0 for a page that they did not write. */
+function chunkStart(meta: Struct): number {
+  const data = required(meta.number(9), "the offset of a column chunk");
+  const dictionary = meta.number(11) ?? 0;
+  return dictionary > 0 && (dictionary < data || data === 0) ? dictionary : data;
+}
+
+/** Gives a function from an offset to the start of the next chunk, filter, index or footer. */
+function startsOfParts(groups: readonly Struct[], footerStart: number): (offset: number) => number {
+  const starts: number[] = [];
+  for (const chunk of groups.flatMap((group) => group.structs(1))) {
+    const meta = chunk.struct(3);
+    if (meta) starts.push(chunkStart(meta), meta.number(14) ?? 0, chunk.number(4) ?? 0, chunk.number(6) ?? 0);
+  }
+  const sorted = Float64Array.from(starts).sort();
+  return (offset) => Math.min(sorted[firstWhere(sorted, (start) => start > offset)] ?? footerStart, footerStart);
+}
+
+/** The order of the type itself, or for floats the IEEE total order, which agrees with it. */
+function hasKnownOrder(leaf: Leaf, order: Struct | undefined): boolean {
+  if (!order) return isOrderedAsSigned(leaf);
+  return order.has(1) || (order.has(2) && leaf.kind.name === "float");
+}
+
+/** The first writers compared everything as signed, which is right for these types alone. */
+function isOrderedAsSigned({ physical, kind }: Leaf): boolean {
+  if (physical === Physical.bytes || physical === Physical.fixed || physical === Physical.int96) return false;
+  return kind.name !== "integer" || kind.signed;
+}

@@ -1,0 +1,97 @@
+import { LRUCache } from "lru-cache";
+import pLimit from "p-limit";
+import type { Batch, JsonObject } from "../contract/table.ts";
+import type { DataFile, FileScan, FileSchema, FileSource, FormatReader } from "../files/file-format.ts";
+import type { StoredObject } from "../storage/object-store.ts";
+import { Damage } from "./metadata/damage.ts";
+import type { Footer } from "./metadata/footer.ts";
+import type { HeldBytes } from "./metadata/load-footer.ts";
+import type { MetadataCache } from "./metadata/metadata-cache.ts";
+import { ParquetFile, unreadable } from "./parquet-file.ts";
+import { FOOTERS_AHEAD, scanBatches } from "./scan/scan-batches.ts";
+import { Selector } from "./scan/selector.ts";
+import { Tally } from "./scan/tally.ts";
+
+const FILES_SAMPLED_FOR_ESTIMATE = 32;
+const MAX_TAIL_BYTES = 32 * 1024 * 1024;
+
+/** One dataset in one query. */
+export class ParquetReader implements FormatReader {
+  readonly #source: FileSource;
+  readonly #cache: MetadataCache;
+  readonly #tally = new Tally();
+  /** What came with a footer that was read before the scan. For a small object, that is all of it. */
+  readonly #tails = new LRUCache<Footer, HeldBytes>({
+    maxSize: MAX_TAIL_BYTES,
+    sizeCalculation: ({ bytes }) => bytes.length,
+  });
+
+  constructor(source: FileSource, cache: MetadataCache) {
+    this.#source = source;
+    this.#cache = cache;
+  }
+
+  async readSchema(object: StoredObject): Promise<FileSchema | undefined> {
+    const { schema, rows } = (await this.#open(object)).footer;
+    if (schema.fields.size === 0 && rows === 0) return undefined;
+    return {
+      columns: [...schema.fields.values()].map(({ name, type }) => ({ name, type })),
+      warnings: [...new Set(schema.ambiguousNames)].map(
+        (name) => `[${object.uri}] has more than one field named [${name}]; the first of the least nested is read.`,
+      ),
+    };
+  }
+
+  async estimateRows(scan: FileScan): Promise<number> {
+    const step = Math.ceil(scan.files.length / FILES_SAMPLED_FOR_ESTIMATE);
+    const sample = scan.files.filter((_, at) => at % step === 0);
+    const { rows } = await this.#survey(scan, sample, new Tally());
+    const bytesOf = (files: readonly DataFile[]): number => files.reduce((total, { object }) => total + object.size, 0);
+    // A file outside the sample may match although none inside does.
+    return step === 1 ? rows : Math.max(1, Math.round((rows * bytesOf(scan.files)) / bytesOf(sample)));
+  }
+
+  async explain(scan: FileScan): Promise<JsonObject> {
+    const tally = new Tally();
+    const { rows, bytes } = await this.#survey(scan, scan.files, tally);
+    const columns = scan.origins.flatMap((origin) => (origin.kind === "stored" ? origin.path : []));
+    return { columns, row_groups: tally.rowGroupsJson(), rows_at_most: rows, bytes_at_most: bytes };
+  }
+
+  batches(scan: FileScan): AsyncIterable<Batch> {
+    return scanBatches(this.#source, scan, ({ object }, signal) => this.#open(object, signal), this.#tally);
+  }
+
+  profile(): JsonObject {
+    return this.#tally.toJson();
+  }
+
+  /** What is left of `files` after pruning by their footers. */
+  async #survey(scan: FileScan, files: readonly DataFile[], tally: Tally): Promise<{ rows: number; bytes: number }> {
+    const selector = new Selector(this.#source, scan, [], tally);
+    const total = { rows: 0, bytes: 0 };
+    await pLimit(FOOTERS_AHEAD).map(files, async (data) => {
+      for (const { group, bytes } of selector.byStatistics(data, await this.#open(data.object))) {
+        total.rows += group.rows;
+        total.bytes += bytes;
+      }
+    });
+    return total;
+  }
+
+  async #open(object: StoredObject, signal = this.#source.access.signal): Promise<ParquetFile> {
+    const { dataset, store } = this.#source;
+    const access = { signal, usage: this.#source.access.usage };
+    try {
+      const { footer, tail } = await this.#cache.footer(store, object, access);
+      if (tail) {
+        this.#tally.footersRead++;
+        this.#tails.set(footer, tail);
+      }
+      const held = tail ?? this.#tails.get(footer);
+      return new ParquetFile({ store, cache: this.#cache, access }, object, footer, held ? [held] : []);
+    } catch (error) {
+      throw error instanceof Damage ? unreadable(dataset, object, error.message) : error;
+    }
+  }
+}

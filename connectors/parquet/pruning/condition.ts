@@ -1,0 +1,116 @@
+import { type Column, sameColumn } from "../../contract/column.ts";
+import type { Comparison, Predicate } from "../../contract/predicate.ts";
+import type { ColumnOrigin, FileScan } from "../../files/file-format.ts";
+import { firstWhere } from "../first-where.ts";
+import { utf8Bytes } from "../metadata/thrift.ts";
+import { intersect, merge, type Ranges } from "../ranges.ts";
+import { type Key, keyOf, type Summary } from "./bounds.ts";
+
+/** A condition on one column, made ready to be tried on many summaries. */
+export interface Test {
+  readonly kind: "test";
+  readonly column: Column;
+  readonly origin: ColumnOrigin;
+  /** False only on proof that no cell passes. */
+  mayHold(summary: Summary): boolean;
+  /** If set, only these values pass. In order. */
+  readonly keys?: readonly Key[];
+}
+
+export type Condition = Test | { readonly kind: "and" | "or"; readonly operands: readonly Condition[] };
+
+type Bounds = NonNullable<Summary["bounds"]>;
+
+const UNKNOWN: Condition = { kind: "and", operands: [] };
+
+const COMPARISONS: Readonly<Record<Exclude<Comparison, "=" | "!=">, (bounds: Bounds, key: Key) => boolean>> = {
+  "<": ({ min }, key) => min < key,
+  "<=": ({ min }, key) => min <= key,
+  ">": ({ max }, key) => max > key,
+  ">=": ({ max }, key) => max >= key,
+};
+
+export function originOf({ request, origins }: FileScan, column: Column): ColumnOrigin {
+  return origins[request.columns.findIndex((other) => sameColumn(other, column))] as ColumnOrigin;
+}
+
+export function conditionOf(scan: FileScan): Condition {
+  function compile(predicate: Predicate): Condition {
+    if ("operands" in predicate) return { kind: predicate.kind, operands: predicate.operands.map(compile) };
+    if (predicate.kind === "computed") return UNKNOWN;
+    const test = testOf(predicate);
+    return test
+      ? { kind: "test", column: predicate.column, origin: originOf(scan, predicate.column), ...test }
+      : UNKNOWN;
+  }
+  return { kind: "and", operands: scan.openFilters.map(compile) };
+}
+
+export function testsOf(condition: Condition): Test[] {
+  return condition.kind === "test" ? [condition] : condition.operands.flatMap(testsOf);
+}
+
+export function mayMatch(condition: Condition, mayPass: (test: Test) => boolean): boolean {
+  if (condition.kind === "test") return mayPass(condition);
+  const judge = (operand: Condition): boolean => mayMatch(operand, mayPass);
+  return condition.kind === "and" ? condition.operands.every(judge) : condition.operands.some(judge);
+}
+
+/** The rows among `all` that may match, given those that may pass each test. */
+export function rowsThatMayMatch(condition: Condition, all: Ranges, rowsOf: (test: Test) => Ranges): Ranges {
+  if (condition.kind === "test") return rowsOf(condition);
+  const operands = condition.operands.map((operand) => rowsThatMayMatch(operand, all, rowsOf));
+  return condition.kind === "and" ? operands.reduce(intersect, all) : merge(operands.flat());
+}
+
+type Judge = Pick<Test, "mayHold" | "keys">;
+
+function testOf(predicate: Extract<Predicate, { column: Column }>): Judge | undefined {
+  switch (predicate.kind) {
+    case "null":
+      return { mayHold: ({ nulls }) => nulls !== (predicate.negated ? "all" : "none") };
+    case "like": {
+      const { pattern, negated } = predicate;
+      const wildcard = pattern.findIndex((part) => typeof part === "string");
+      const literals = pattern.slice(0, wildcard < 0 ? undefined : wildcard) as { literal: string }[];
+      const prefix = utf8Bytes(negated ? "" : literals.map(({ literal }) => literal).join(""));
+      return byBounds(({ min, max }) => max >= prefix && String(min).slice(0, prefix.length) <= prefix);
+    }
+    case "in": {
+      const keys = predicate.values.map((value) => keyOf(value, predicate.column.type));
+      return keys.includes(undefined) ? undefined : membership(keys as Key[], predicate.negated);
+    }
+    case "compare": {
+      const { comparison, value, column } = predicate;
+      const key = keyOf(value, column.type);
+      if (key === undefined) return undefined;
+      if (comparison === "=" || comparison === "!=") return membership([key], comparison === "!=");
+      // NaN sorts above every number.
+      return byBounds((bounds) => COMPARISONS[comparison](bounds, key), { passesNaN: comparison.startsWith(">") });
+    }
+  }
+}
+
+function membership(keys: Key[], negated: boolean): Judge {
+  keys.sort((a, b) => (a < b ? -1 : a > b ? 1 : 0));
+  const overlaps = ({ min, max }: Bounds): boolean => {
+    const nearest = keys[firstWhere(keys, (key) => key >= min)];
+    return nearest !== undefined && nearest <= max;
+  };
+  if (negated) return byBounds((bounds) => bounds.min !== bounds.max || !overlaps(bounds), { passesNaN: true });
+  const passesEscaped = keys.some(looksEscaped);
+  return { ...byBounds(overlaps, { passesEscaped }), keys };
+}
+
+export function looksEscaped(key: Key): boolean {
+  return typeof key === "string" && key.includes("\\x");
+}
+
+function byBounds(mayHold: (bounds: Bounds) => boolean, { passesNaN = false, passesEscaped = true } = {}): Judge {
+  return {
+    mayHold({ bounds, nulls, mayHoldNaN, mayBeEscaped }) {
+      if (nulls === "all") return false;
+      return !bounds || (mayHoldNaN && passesNaN) || (mayBeEscaped && passesEscaped) || mayHold(bounds);
+    },
+  };
+}

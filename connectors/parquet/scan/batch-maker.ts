@@ -1,0 +1,123 @@
+import type { Cell } from "../../contract/predicate.ts";
+import { type Sql, sql } from "../../contract/sql.ts";
+import type { Batch } from "../../contract/table.ts";
+import { convertRows, type RawColumn } from "../../files/conversion/convert-rows.ts";
+import { canFail } from "../../files/conversion/convert-value.ts";
+import type { ErrorPolicy } from "../../files/conversion/error-policy.ts";
+import type { ColumnOrigin, FileScan, FileSource } from "../../files/file-format.ts";
+import { hasNullElementSql, outOfRangeSql } from "../columns/field-sql.ts";
+import { INSTANT_RANGES, type InstantType } from "../columns/instant-range.ts";
+import { type ColumnReading, fieldsOf, type Layout } from "../columns/layout.ts";
+import { Cells } from "./cells.ts";
+import { explainFailure, namingFailures } from "./explain-failure.ts";
+import { PART, type ReadableRows, ROW } from "./readable-rows.ts";
+import type { Selection } from "./selection.ts";
+
+/** Turns readable rows into the batches of one scan. */
+export class BatchMaker {
+  readonly #source: FileSource;
+  readonly #scan: FileScan;
+  readonly #policy: ErrorPolicy;
+  readonly #warned = new Set<string>();
+
+  constructor(source: FileSource, scan: FileScan, policy: ErrorPolicy) {
+    this.#source = source;
+    this.#scan = scan;
+    this.#policy = policy;
+  }
+
+  /** Takes over `rows`, and frees them if it fails. */
+  async make(selections: readonly Selection[], rows: ReadableRows): Promise<Omit<Batch, "last">> {
+    const { layout } = selections[0] as Selection;
+    const cells = new Cells(selections, rows);
+    const fields = fieldsOf(layout);
+    // DuckDB opens a local file by name, so only afterwards is it known which version it read.
+    const release = async (): Promise<void> => {
+      await rows.release();
+      rows.checkUnchanged();
+    };
+    const mayBeBad = [...layout.readings.values()].some(({ conversion }) => canFail(conversion));
+    let isHandedOver = false;
+    try {
+      await namingFailures(rows, fields, this.#source, () => this.#warnOfLosses(layout, cells, rows));
+      if (mayBeBad) return await namingFailures(rows, fields, this.#source, () => this.#converted(layout, cells, rows));
+      const columns = this.#scan.request.columns.map((column, at) => cells.final(column, this.#originAt(at)));
+      const selected =
+        columns.length > 0 ? columns.map((cell, at) => sql`${cell.sql} AS c${at}`) : sql`true AS present`;
+      isHandedOver = true;
+      return {
+        kind: "rows",
+        sql: sql`SELECT ${selected} FROM ${rows.from}`,
+        lists: columns.map(({ list }: Cell) => list),
+        release,
+        explainFailure: (error) => explainFailure(rows, fields, this.#source, error),
+      };
+    } finally {
+      if (!isHandedOver) await release();
+    }
+  }
+
+  #originAt(at: number): ColumnOrigin {
+    return this.#scan.origins[at] as ColumnOrigin;
+  }
+
+  /** Converts into a table, since the bad values have to be counted before any row is handed over. */
+  async #converted(layout: Layout, cells: Cells, rows: ReadableRows): Promise<Omit<Batch, "last">> {
+    const raw = (reading: ColumnReading): RawColumn => ({
+      sql: cells.unconverted(reading),
+      list: reading.field.list,
+      convert: reading,
+    });
+    const delivered = this.#scan.request.columns.map((column, at) => {
+      const reading = cells.readingOf(this.#originAt(at));
+      return reading ? raw(reading) : cells.final(column, this.#originAt(at));
+    });
+    const deliveredReadings = new Set(this.#scan.origins.map((origin) => cells.readingOf(origin)));
+    const checked = [...layout.readings.values()].filter((reading) => !deliveredReadings.has(reading));
+    const converted = await convertRows(
+      {
+        from: rows.from,
+        columns: [...delivered, ...checked.map(raw)],
+        delivered: delivered.length,
+        place: [PART, ROW],
+        describePlace: ([part = 0, row = 0]) =>
+          `[${rows.parts[part]?.data.object.uri}], row ${rows.rowInFile(part, row) + 1}`,
+      },
+      this.#source,
+      this.#policy,
+    );
+    // The rows were counted with their file.
+    this.#policy.record(0, converted.errors, converted.problems);
+    return { kind: "rows", sql: converted.sql, lists: converted.lists, release: converted.release };
+  }
+
+  /** Looks for values that have no place in their column, until each kind has been found once. */
+  async #warnOfLosses(layout: Layout, cells: Cells, rows: ReadableRows): Promise<void> {
+    const { dataset, context } = this.#source;
+    const losses: { warning: string; sql: Sql }[] = [];
+    for (const reading of layout.readings.values()) {
+      const column = `Column [${reading.stored.column.name}] of dataset [${dataset}]`;
+      if (reading.field.mayHoldNullElements) {
+        const warning = `${column} has lists with null elements, which were dropped.`;
+        losses.push({ warning, sql: hasNullElementSql(reading.field) });
+      }
+      if (cells.mayBeOutOfRange(reading)) {
+        const remedy = reading.type === "date_nanos" ? " Declare it as [date] in [mappings] to read them." : "";
+        const range = INSTANT_RANGES[reading.type as InstantType].description;
+        losses.push({
+          warning: `${column} has instants outside ${range}, which were read as null.${remedy}`,
+          sql: outOfRangeSql(reading),
+        });
+      }
+    }
+    const unseen = losses.filter(({ warning }) => !this.#warned.has(warning));
+    if (unseen.length === 0) return;
+    const [found = []] = await context.database.rows(
+      sql`SELECT ${unseen.map((loss) => sql`bool_or(${loss.sql})`)} FROM ${rows.from}`,
+    );
+    for (const { warning } of unseen.filter((_, at) => found[at] === true)) {
+      this.#warned.add(warning);
+      context.warn(warning);
+    }
+  }
+}

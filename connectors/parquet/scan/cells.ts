@@ -1,0 +1,60 @@
+import { type Column, SQL_TYPES } from "../../contract/column.ts";
+import type { Cell } from "../../contract/predicate.ts";
+import { type Scalar, scalarListSql, scalarSql } from "../../contract/scalar.ts";
+import { type Sql, sql, text } from "../../contract/sql.ts";
+import { convertValueSql } from "../../files/conversion/convert-value.ts";
+import type { ColumnOrigin } from "../../files/file-format.ts";
+import { eachValue, typedSql } from "../columns/field-sql.ts";
+import type { ColumnReading } from "../columns/layout.ts";
+import { chunkOf } from "../metadata/footer.ts";
+import { isInRange } from "../pruning/bounds.ts";
+import { PART, type ReadableRows } from "./readable-rows.ts";
+import type { Selection } from "./selection.ts";
+
+/** SQL for the cells of selections that share a layout. */
+export class Cells {
+  readonly #selections: readonly Selection[];
+  readonly #rows: ReadableRows;
+
+  constructor(selections: readonly Selection[], rows: ReadableRows) {
+    this.#selections = selections;
+    this.#rows = rows;
+  }
+
+  readingOf(origin: ColumnOrigin): ColumnReading | undefined {
+    return origin.kind === "stored" ? this.#selections[0]?.layout.readings.get(origin.path) : undefined;
+  }
+
+  /** In the column's own type. A value that does not convert is null. */
+  final(column: Column, origin: ColumnOrigin): Cell {
+    if (origin.kind === "constant") return { sql: this.#constantSql(column, origin.index), list: false };
+    const reading = this.readingOf(origin);
+    if (!reading) return { sql: sql`NULL::${SQL_TYPES[column.type]}`, list: false };
+    const { field, conversion } = reading;
+    const cell = eachValue(field, this.unconverted(reading), (value) => convertValueSql(value, conversion));
+    if (!field.list) return { sql: cell, list: false };
+    return { sql: sql`nullif(list_filter(${cell}, lambda element: element IS NOT NULL), [])`, list: true };
+  }
+
+  /** In the type `reading.conversion.from`. */
+  unconverted(reading: ColumnReading): Sql {
+    return typedSql(reading, this.mayBeOutOfRange(reading));
+  }
+
+  mayBeOutOfRange(reading: ColumnReading): boolean {
+    const leaf = reading.field.values;
+    if (!leaf || !reading.instant) return false;
+    return this.#selections.some(({ group, route }) => route === "whole" || !isInRange(reading, chunkOf(group, leaf)));
+  }
+
+  #constantSql({ type }: Column, index: number): Sql {
+    const values = this.#rows.parts.map(({ data }) => data.constants[index] ?? null);
+    const distinct = [...new Set(values)];
+    if (distinct.length === 1) return scalarSql(distinct[0] ?? null, type);
+    const known = distinct.filter((value): value is Scalar => value !== null);
+    const positions = new Map<Scalar | null, number>(known.map((value, at) => [value, at + 1]));
+    // DuckDB builds this list once. Position 0 is outside any list, and so null.
+    const order = text(`[${values.map((value) => positions.get(value) ?? 0)}]`);
+    return sql`list_select(${scalarListSql(known, type)}, ${order}::BIGINT[])[${PART} + 1]`;
+  }
+}

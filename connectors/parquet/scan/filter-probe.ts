@@ -1,0 +1,126 @@
+import { columnsOf, type Predicate } from "../../contract/predicate.ts";
+import { keepMatching } from "../../contract/predicate-sql.ts";
+import { sql } from "../../contract/sql.ts";
+import { canFail } from "../../files/conversion/convert-value.ts";
+import type { FileScan, FileSource } from "../../files/file-format.ts";
+import type { Layout } from "../columns/layout.ts";
+import type { Field } from "../metadata/schema.ts";
+import { originOf } from "../pruning/condition.ts";
+import { intersect, merge, type Range, type Ranges, sizeOf } from "../ranges.ts";
+import { cutGroup, rangesOf } from "../slices/group-cut.ts";
+import { Cells } from "./cells.ts";
+import { namingFailures } from "./explain-failure.ts";
+import { makeReadable, PART, ROW } from "./readable-rows.ts";
+import { offsetIndexesOf, type Selection } from "./selection.ts";
+
+/** Bounds the size of a probe's answer. Matches that lie close together are reported as one range. */
+const MAX_RANGES = 10_000;
+const MIN_ROWS_PER_RANGE = 16;
+
+export interface Probed {
+  /** It now holds the filter's columns in memory, so that they are not fetched twice. */
+  readonly selection: Selection;
+  /** Enclose every row that passes. */
+  readonly rows: Ranges;
+  readonly matches: number;
+}
+
+/** Finds the rows that pass a scan's filters by reading only the columns that they name. */
+export class FilterProbe {
+  readonly #source: FileSource;
+  readonly #scan: FileScan;
+  readonly #fields = new Map<Layout, readonly Field[]>();
+  /** Statistics have already said, as well as a probe would, which row groups hold a row of a single range. */
+  readonly #isOneRange: boolean;
+
+  constructor(source: FileSource, scan: FileScan) {
+    this.#source = source;
+    this.#scan = scan;
+    const columns = this.#columns().filter((column) => originOf(scan, column).kind === "stored");
+    this.#isOneRange = columns.length === 1 && columns[0]?.type !== "double" && scan.openFilters.every(isRange);
+  }
+
+  /** What a probe would fetch. Undefined if it cannot be of use. */
+  bytesFor(selection: Selection): number | undefined {
+    const fields = this.#fieldsOf(selection.layout);
+    if (fields.length === 0 || selection.route !== "slice" || selection.file.isSmall) return undefined;
+    const hasBounds = fields.every(({ values }) => values && selection.group.chunks[values.index]?.min !== undefined);
+    if (this.#isOneRange && hasBounds && offsetIndexesOf(selection).length === 0) return undefined;
+    return sizeOf(rangesOf(cutGroup(selection, fields)));
+  }
+
+  /** The selections share a layout. */
+  async run(selections: readonly Selection[]): Promise<Probed[]> {
+    const { database, spool } = this.#source.context;
+    const fields = this.#fieldsOf((selections[0] as Selection).layout);
+    const parts = await Promise.all(
+      selections.map(async (selection) => {
+        const ranges = rangesOf(cutGroup(selection, fields));
+        return sizeOf(ranges) > spool.batchBytes
+          ? selection
+          : { ...selection, file: await selection.file.holding(ranges) };
+      }),
+    );
+    const rows = await makeReadable(parts, fields, this.#source);
+    try {
+      const cells = new Cells(parts, rows);
+      const columns = this.#columns();
+      const read = columns.map((column) => cells.final(column, originOf(this.#scan, column)));
+      const matching = keepMatching(
+        sql`SELECT ${[PART, ROW, ...read.map((cell, at) => sql`${cell.sql} AS c${at}`)]} FROM ${rows.from}`,
+        this.#scan.openFilters,
+        ({ name, role }) => {
+          const at = columns.findIndex((column) => column.name === name && column.role === role);
+          return { sql: sql`c${at}`, list: read[at]?.list === true };
+        },
+      );
+      const rowCount = sizeOf(parts.flatMap((part) => part.rows));
+      const isPaged = parts.some((part) => offsetIndexesOf(part).length > 0);
+      const width = Math.max(MIN_ROWS_PER_RANGE, Math.ceil(rowCount / MAX_RANGES));
+      const found = await namingFailures(rows, fields, this.#source, () =>
+        database.rows(
+          sql`SELECT ${PART}, min(${ROW}), max(${ROW}), count(*) FROM (${matching})
+            GROUP BY ${isPaged ? [PART, sql`${ROW} // ${width}`] : PART}`,
+        ),
+      );
+
+      const results = parts.map((selection) => ({ selection, ranges: [] as Range[], matches: 0 }));
+      for (const [part = 0, first = 0, last = 0, matches = 0] of found.map((row) => row.map(Number))) {
+        const result = results[part] as (typeof results)[number];
+        const inGroup = (row: number): number => rows.rowInFile(part, row) - result.selection.group.firstRow;
+        result.ranges.push({ start: inGroup(first), end: inGroup(last) + 1 });
+        result.matches += matches;
+      }
+      return results.map(({ selection, ranges, matches }) => ({
+        selection,
+        rows: intersect(merge(ranges), selection.rows),
+        matches,
+      }));
+    } finally {
+      await rows.release();
+    }
+  }
+
+  #columns(): ReturnType<typeof columnsOf> {
+    return columnsOf({ kind: "and", operands: this.#scan.openFilters });
+  }
+
+  /** None if a value may be bad, since the probe would hide it from the error mode. */
+  #fieldsOf(layout: Layout): readonly Field[] {
+    let fields = this.#fields.get(layout);
+    if (!fields) {
+      const readings = this.#columns().flatMap((column) => {
+        const origin = originOf(this.#scan, column);
+        return (origin.kind === "stored" && layout.readings.get(origin.path)) || [];
+      });
+      fields = readings.some(({ conversion }) => canFail(conversion)) ? [] : readings.map(({ field }) => field);
+      this.#fields.set(layout, fields);
+    }
+    return fields;
+  }
+}
+
+function isRange(predicate: Predicate): boolean {
+  if (predicate.kind === "and") return predicate.operands.every(isRange);
+  return predicate.kind === "compare" && predicate.comparison !== "=";
+}

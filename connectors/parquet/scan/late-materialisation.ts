@@ -1,0 +1,89 @@
+import type { FilterProbe } from "./filter-probe.ts";
+import { mapAhead } from "./map-ahead.ts";
+import { narrow, type Selection } from "./selection.ts";
+import type { Tally } from "./tally.ts";
+
+/** A probe costs a round trip, so it must stand to save at least this much of a row group. */
+const WORTH_PROBING_BYTES = 64 * 1024;
+/** Of all the needed columns, not just the probed ones. */
+const FIRST_ROUND_BYTES = 8 * 1024 * 1024;
+const GROWTH = 8;
+const MAX_SELECTIONS = 1024;
+/** A probe has paid if it saved this share of the other columns. */
+const GOOD_SAVING = 0.25;
+/** It has also proved the filter selective if this few rows passed, wherever they happened to lie. */
+const FEW_MATCHES = 16;
+
+interface Round {
+  readonly selections: Selection[];
+  /** Of the needed columns. */
+  bytes: number;
+  /** Of the filter's columns. 0 if the selections pass unprobed. */
+  probeBytes: number;
+}
+
+/**
+ * Reads the filter's columns first, and passes on only what holds a matching row. Rounds grow while they pay. After
+ * one that does not, several times as much as has gone by so far passes unprobed before the next try.
+ */
+export async function* materialiseLate(
+  selections: AsyncIterable<Selection>,
+  probe: FilterProbe,
+  { batchBytes, startSmall, tally }: { batchBytes: number; startSmall: boolean; tally: Tally },
+): AsyncGenerator<Selection, void> {
+  const firstRoundBytes = startSmall ? 0 : FIRST_ROUND_BYTES;
+  let roundBytes = firstRoundBytes;
+  let isPaying = false;
+  let seenBytes = 0;
+  let unprobedUntil = 0;
+
+  async function* rounds(): AsyncGenerator<Round> {
+    let round: Round | undefined;
+    for await (const selection of selections) {
+      const { bytes, layout } = selection;
+      const probeBytes = probe.bytesFor(selection) ?? bytes;
+      const isWorthIt = bytes - probeBytes >= Math.max(probeBytes, WORTH_PROBING_BYTES);
+      if (
+        round &&
+        !(isWorthIt && round.selections[0]?.layout === layout && round.probeBytes + probeBytes <= batchBytes)
+      ) {
+        yield round;
+        round = undefined;
+      }
+      seenBytes += bytes;
+      if (!round && (!isWorthIt || seenBytes <= unprobedUntil)) {
+        yield { selections: [selection], bytes, probeBytes: 0 };
+        continue;
+      }
+      round ??= { selections: [], bytes: 0, probeBytes: 0 };
+      round.selections.push(selection);
+      round.bytes += bytes;
+      round.probeBytes += probeBytes;
+      if (round.bytes >= roundBytes || round.selections.length >= MAX_SELECTIONS) {
+        yield round;
+        round = undefined;
+      }
+    }
+    if (round) yield round;
+  }
+
+  async function survivorsOf(round: Round): Promise<Selection[]> {
+    if (round.probeBytes === 0) return round.selections;
+    const found = (await probe.run(round.selections)).filter(({ matches }) => matches > 0);
+    const survivors = await Promise.all(found.map(({ selection, rows }) => narrow(selection, rows)));
+    const groupsOf = (some: readonly Selection[]): number => new Set(some.map(({ group }) => group)).size;
+    tally.skippedBy.filter_columns += groupsOf(round.selections) - groupsOf(survivors);
+
+    const otherBytes = (some: readonly Selection[]): number =>
+      some.reduce((total, each) => total + each.bytes - (probe.bytesFor(each) ?? 0), 0);
+    const matches = found.reduce((total, each) => total + each.matches, 0);
+    isPaying = matches <= FEW_MATCHES || otherBytes(survivors) <= (1 - GOOD_SAVING) * otherBytes(round.selections);
+    roundBytes = isPaying ? Math.max(roundBytes, round.bytes * GROWTH) : firstRoundBytes;
+    if (!isPaying) unprobedUntil = seenBytes * (1 + GROWTH);
+    return survivors;
+  }
+
+  const mayRunAhead = (waiting: number, taken: number): boolean =>
+    isPaying && waiting < 2 && (!startSmall || taken > 1);
+  for await (const survivors of mapAhead(rounds(), survivorsOf, { mayRunAhead })) yield* survivors;
+}

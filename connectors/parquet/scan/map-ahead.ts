@@ -1,0 +1,80 @@
+export interface Pace<In, Out> {
+  /**
+   * Whether to go on although nobody waits. `waiting` results are started and not yet taken, and the consumer has
+   * come back from `taken`. It is asked before the next item is pulled, and again with that item before it is started.
+   */
+  mayRunAhead(waiting: number, taken: number, item?: In): boolean;
+  /** Frees a result that was never taken. */
+  discard?(result: Out): Promise<void>;
+  /** Called when the iteration ends, to abort the work under way. */
+  stop?(): void;
+}
+
+/** Maps items in order, working on later ones while the consumer is busy, as far as `pace` allows. */
+export async function* mapAhead<In, Out>(
+  items: AsyncIterable<In> | Iterable<In>,
+  start: (item: In) => Promise<Out>,
+  pace: Pace<In, Out>,
+): AsyncGenerator<Out, void> {
+  const queue: Promise<Out>[] = [];
+  let taken = 0;
+  let isAwaited = false;
+  let isExhausted = false;
+  let isStopped = false;
+  let sleepers: (() => void)[] = [];
+
+  function changed(): void {
+    for (const wake of sleepers) wake();
+    sleepers = [];
+  }
+
+  async function until(isReady: () => boolean): Promise<void> {
+    while (!isReady()) await new Promise<void>((wake) => sleepers.push(wake));
+  }
+
+  function enqueue(result: Promise<Out>): void {
+    // The consumer sees a failure when it gets that far, if it ever does.
+    result.catch(() => undefined);
+    queue.push(result);
+    changed();
+  }
+
+  async function mayGoOn(item?: In): Promise<boolean> {
+    await until(() => isStopped || (isAwaited && queue.length === 0) || pace.mayRunAhead(queue.length, taken, item));
+    return !isStopped;
+  }
+
+  async function produce(): Promise<void> {
+    try {
+      for await (const item of items) {
+        if (!(await mayGoOn(item)) || isStopped) return;
+        enqueue(start(item));
+        if (!(await mayGoOn())) return;
+      }
+    } catch (error) {
+      enqueue(Promise.reject(error));
+    } finally {
+      isExhausted = true;
+      changed();
+    }
+  }
+
+  try {
+    for (void produce(); ; taken++) {
+      isAwaited = true;
+      changed();
+      await until(() => queue.length > 0 || isExhausted);
+      if (queue.length === 0) return;
+      const result = await (queue[0] as Promise<Out>);
+      isAwaited = false;
+      queue.shift();
+      changed();
+      yield result;
+    }
+  } finally {
+    isStopped = true;
+    changed();
+    pace.stop?.();
+    if (pace.discard) await Promise.allSettled(queue.map((result) => result.then(pace.discard)));
+  }
+}

@@ -1,0 +1,129 @@
+import type { SpoolFile } from "../../contract/query-context.ts";
+import { anyOf, filePath, identifier, joinSql, type Sql, sql } from "../../contract/sql.ts";
+import type { FileSource } from "../../files/file-format.ts";
+import type { Layout } from "../columns/layout.ts";
+import { FILE_INDEX, type Field, ROW_NUMBER } from "../metadata/schema.ts";
+import { merge, type Range, type Ranges, sizeOf } from "../ranges.ts";
+import { Slice } from "../slices/slice.ts";
+import { writePieces } from "../slices/write-pieces.ts";
+import type { Selection } from "./selection.ts";
+
+/** An INTEGER that indexes `ReadableRows.parts`. */
+export const PART = identifier(FILE_INDEX);
+export const ROW = identifier(ROW_NUMBER);
+
+/** Selections that DuckDB can read now. */
+export interface ReadableRows {
+  /** What follows FROM. It has the fields under their aliases, and `PART` and `ROW`. */
+  readonly from: Sql;
+  /** A selection from the file that each value of `PART` stands for. */
+  readonly parts: readonly Selection[];
+  /** The paths in `from`, which messages must not show. */
+  readonly paths: readonly string[];
+  /** Turns a row's `PART` and `ROW` into its number in its file, from 0. */
+  rowInFile(part: number, row: number): number;
+  /** Throws `SourceChangedError` if a file that is read in place is no longer the one that was listed. */
+  checkUnchanged(): void;
+  release(): Promise<void>;
+}
+
+/** The selections share a layout and a route, and there is only one on the route `whole`. */
+export function makeReadable(
+  selections: readonly Selection[],
+  fields: readonly Field[],
+  source: FileSource,
+): Promise<ReadableRows> {
+  const [first] = selections as [Selection];
+  if (first.route === "slice") return sliced(selections, fields, source);
+  return first.route === "whole" ? downloaded(first, source) : inPlace(selections, source);
+}
+
+async function sliced(
+  parts: readonly Selection[],
+  fields: readonly Field[],
+  source: FileSource,
+): Promise<ReadableRows> {
+  const { layout } = parts[0] as Selection;
+  const slice = new Slice(layout.schema, fields, parts);
+  const { path, release } = await spooled(source, slice.size, (path) => slice.write(path));
+  const wanted = slice.hasStrayRows ? sql`WHERE ${PART} >= 0` : sql``;
+  return {
+    from: sql`(SELECT *, ${ROW} FROM ${readParquetSql([path], layout)} ${wanted})`,
+    parts,
+    paths: [path],
+    rowInFile: (part, row) => (parts[part] as Selection).group.firstRow + slice.rowInGroup(part, row),
+    checkUnchanged: () => undefined,
+    release,
+  };
+}
+
+async function downloaded(part: Selection, source: FileSource): Promise<ReadableRows> {
+  const { file, bytes } = part;
+  const { path, release } = await spooled(source, bytes, (path) => writePieces(path, [{ file, start: 0, end: bytes }]));
+  return { ...unsliced([{ part, path, rows: part.rows }]), checkUnchanged: () => undefined, release };
+}
+
+async function inPlace(selections: readonly Selection[], { store }: FileSource): Promise<ReadableRows> {
+  const byFile = new Map<Selection["data"], { part: Selection; rows: Range[] }>();
+  for (const part of selections) {
+    const entry = byFile.get(part.data) ?? { part, rows: [] };
+    entry.rows.push({ start: part.group.firstRow, end: part.group.firstRow + part.group.rows });
+    byFile.set(part.data, entry);
+  }
+  const pathOf = ({ data }: Selection): string => store.localPath(data.object) as string;
+  const rows = unsliced(
+    [...byFile.values()].map(({ part, rows }) => ({ part, path: pathOf(part), rows: merge(rows) })),
+  );
+  return { ...rows, checkUnchanged: () => rows.parts.forEach(pathOf), release: async () => undefined };
+}
+
+/** DuckDB skips the row groups that a filter on `ROW` rules out, but needs a scan for each such file. */
+function unsliced(
+  files: readonly { part: Selection; path: string; rows: Ranges }[],
+): Omit<ReadableRows, "checkUnchanged" | "release"> {
+  const isComplete = ({ part, rows }: (typeof files)[number]): boolean => sizeOf(rows) === part.file.footer.rows;
+  const runs: (typeof files)[number][][] = [];
+  for (const file of files) {
+    const run = runs.at(-1);
+    if (run?.[0] && isComplete(run[0]) && isComplete(file)) run.push(file);
+    else runs.push([file]);
+  }
+  let nextPart = 0;
+  const scans = runs.map((run) => {
+    const first = run[0] as (typeof files)[number];
+    const kept = first.rows.map(({ start, end }) => sql`${ROW} BETWEEN ${start} AND ${end - 1}`);
+    const part = run.length === 1 ? sql`${nextPart}` : sql`${PART}::INTEGER + ${nextPart}`;
+    nextPart += run.length;
+    const reader = readParquetSql(
+      run.map(({ path }) => path),
+      first.part.layout,
+    );
+    return sql`SELECT *, ${part} AS ${PART}, ${ROW} FROM ${reader} ${isComplete(first) ? sql`` : sql`WHERE ${anyOf(kept)}`}`;
+  });
+  return {
+    from: sql`(${joinSql(scans, sql`UNION ALL`)})`,
+    parts: files.map(({ part }) => part),
+    paths: files.map(({ path }) => path),
+    rowInFile: (_, row) => row,
+  };
+}
+
+function readParquetSql(paths: readonly string[], { int96AsNanos }: Layout): Sql {
+  const int96 = int96AsNanos ? sql`'timestamp_ns'` : sql`'timestamp'`;
+  return sql`read_parquet([${paths.map(filePath)}], hive_partitioning = false, int96_as = ${int96})`;
+}
+
+async function spooled(
+  { context }: FileSource,
+  bytes: number,
+  write: (path: string) => Promise<void>,
+): Promise<SpoolFile> {
+  const file = await context.spool.reserve(bytes, "parquet");
+  try {
+    await write(file.path);
+    return { path: file.path, release: () => file.release() };
+  } catch (error) {
+    await file.release();
+    throw error;
+  }
+}

@@ -1,0 +1,58 @@
+import { fieldsOf } from "../columns/layout.ts";
+import { chunkOf } from "../metadata/footer.ts";
+import { type Page, parseOffsetIndex } from "../metadata/page-index.ts";
+import type { Leaf } from "../metadata/schema.ts";
+import type { Candidate } from "../pruning/pruner.ts";
+import { type Range, type Ranges, sizeOf } from "../ranges.ts";
+import { bytesToFetch } from "../slices/group-cut.ts";
+import type { SlicePart } from "../slices/slice.ts";
+
+/** How DuckDB gets at rows: in a slice, in the local file itself, or in a copy of the whole object. */
+export type Route = "slice" | "in place" | "whole";
+
+/** Rows that a scan will read. On the route `whole`, `group` stands for the entire file and has no chunks. */
+export interface Selection extends Candidate, SlicePart {
+  readonly route: Route;
+  /** What its columns take in the file. */
+  readonly bytes: number;
+}
+
+export function selectGroup(candidate: Candidate, route: Route): Selection {
+  const rows = [{ start: 0, end: candidate.group.rows }];
+  return {
+    ...candidate,
+    route,
+    rows,
+    bytes: sizeOf(leavesOf(candidate).map((leaf) => chunkOf(candidate.group, leaf))),
+  };
+}
+
+export function offsetIndexesOf(candidate: Candidate): Range[] {
+  return leavesOf(candidate).flatMap((leaf) => chunkOf(candidate.group, leaf).offsetIndex ?? []);
+}
+
+/** Narrows a selection on the route `slice` to the pages that hold `rows`. Without offset indexes it stays as it is. */
+export async function narrow(selection: Selection, rows: Ranges): Promise<Selection> {
+  if (sizeOf(rows) === sizeOf(selection.rows)) return selection;
+  const pages = selection.pages ?? (await pagesOf(selection));
+  if (pages.size === 0) return selection;
+  const narrowed = { ...selection, rows, pages };
+  return { ...narrowed, bytes: bytesToFetch(narrowed, fieldsOf(selection.layout)) };
+}
+
+export async function pagesOf(selection: Selection): Promise<ReadonlyMap<Leaf, readonly Page[]>> {
+  const { file, group } = selection;
+  const indexes = await file.readIndexes(offsetIndexesOf(selection));
+  const pages = new Map<Leaf, Page[]>();
+  for (const leaf of leavesOf(selection)) {
+    const chunk = chunkOf(group, leaf);
+    const index = indexes.get(chunk.offsetIndex);
+    const found = index && parseOffsetIndex(index, chunk, group.rows);
+    if (found && found.length > 1) pages.set(leaf, found);
+  }
+  return pages;
+}
+
+function leavesOf({ layout }: Candidate): Leaf[] {
+  return fieldsOf(layout).flatMap(({ leaves }) => leaves);
+}

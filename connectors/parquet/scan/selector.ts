@@ -1,0 +1,107 @@
+import type { DataFile, FileScan, FileSource, StoredColumn } from "../../files/file-format.ts";
+import { type Layout, layOut } from "../columns/layout.ts";
+import type { ParquetSchema } from "../metadata/schema.ts";
+import type { ParquetFile } from "../parquet-file.ts";
+import { type Candidate, Pruner } from "../pruning/pruner.ts";
+import { intersect, merge, sizeOf, split } from "../ranges.ts";
+import { narrow, offsetIndexesOf, pagesOf, type Route, type Selection, selectGroup } from "./selection.ts";
+import type { Tally } from "./tally.ts";
+
+/** Below this many bytes in a file, fetching its indexes first would cost more than it could save. */
+const WORTH_INDEXES_BYTES = 32 * 1024;
+
+/** Chooses the rows of each file that one scan has to read. */
+export class Selector {
+  readonly #source: FileSource;
+  readonly #tally: Tally;
+  readonly #pruner: Pruner;
+  readonly #columns: Parameters<typeof layOut>[1];
+  readonly #layouts = new Map<ParquetSchema, Layout>();
+
+  /** `checked` are read beside the scan's own columns wherever a value in them may be bad. */
+  constructor(source: FileSource, scan: FileScan, checked: readonly StoredColumn[], tally: Tally) {
+    this.#source = source;
+    this.#tally = tally;
+    this.#pruner = new Pruner(scan);
+    this.#columns = { wanted: scan.origins.filter((origin) => origin.kind === "stored"), checked, all: scan.schema };
+  }
+
+  layoutOf({ footer: { schema } }: ParquetFile): Layout {
+    const layout = this.#layouts.get(schema) ?? layOut(schema, this.#columns);
+    this.#layouts.set(schema, layout);
+    return layout;
+  }
+
+  /** From the footer alone. */
+  byStatistics(data: DataFile, file: ParquetFile): Selection[] {
+    const layout = this.layoutOf(file);
+    const { groups } = file.footer;
+    const route = this.#routeOf(file, layout);
+    const kept = groups
+      .map((group): Candidate => ({ data, file, layout, group }))
+      .filter((candidate) => this.#pruner.passesStatistics(candidate));
+    this.#tally.rowGroups += groups.length;
+    this.#tally.skippedBy.statistics += groups.length - kept.length;
+    return kept.map((candidate) => selectGroup(candidate, route));
+  }
+
+  /** Also by bloom filters and page indexes, and in parts that fit a batch where the file allows it. */
+  async select(data: DataFile, file: ParquetFile): Promise<Selection[]> {
+    const selections = this.byStatistics(data, file);
+    const route = selections[0]?.route;
+    if (route === "whole") return [wholeFile(selections)];
+    const bytes = selections.reduce((total, selection) => total + selection.bytes, 0);
+    if (route !== "slice" || file.isSmall || bytes < WORTH_INDEXES_BYTES) return selections;
+    const kept = await this.#byPageIndexes(file, await this.#byBloomFilters(file, selections));
+    return (await Promise.all(kept.map((selection) => this.#inBatchSizes(selection)))).flat();
+  }
+
+  #routeOf({ object, footer }: ParquetFile, layout: Layout): Route {
+    // With no column to read, a slice holds only row counts and fetches nothing.
+    if (layout.readings.size === 0) return "slice";
+    const isLocal = this.#source.store.localPath(object) !== undefined;
+    if (!footer.sliceable) return isLocal ? "in place" : "whole";
+    return isLocal && footer.readableAsIs ? "in place" : "slice";
+  }
+
+  async #byBloomFilters(file: ParquetFile, selections: readonly Selection[]): Promise<Selection[]> {
+    const filters = await file.readIndexes(
+      selections.flatMap((selection) => {
+        const ranges = this.#pruner.bloomFiltersOf(selection);
+        return sizeOf(ranges) < selection.bytes ? ranges : [];
+      }),
+    );
+    const kept = selections.filter((selection) => this.#pruner.passesBloomFilters(selection, filters));
+    this.#tally.skippedBy.bloom_filters += selections.length - kept.length;
+    return kept;
+  }
+
+  async #byPageIndexes(file: ParquetFile, selections: readonly Selection[]): Promise<Selection[]> {
+    const indexes = await file.readIndexes(selections.flatMap((selection) => this.#pruner.pageIndexesOf(selection)));
+    const kept = selections
+      .map((selection) => ({ selection, rows: this.#pruner.rowsByPageIndexes(selection, indexes) }))
+      .filter(({ rows }) => rows.length > 0);
+    this.#tally.skippedBy.page_indexes += selections.length - kept.length;
+    return Promise.all(kept.map(({ selection, rows }) => narrow(selection, rows)));
+  }
+
+  async #inBatchSizes(selection: Selection): Promise<Selection[]> {
+    const parts = Math.ceil(selection.bytes / this.#source.context.spool.batchBytes);
+    if (parts <= 1 || offsetIndexesOf(selection).length === 0) return [selection];
+    const pages = selection.pages ?? (await pagesOf(selection));
+    const { rows } = selection.group;
+    const windows = split({ start: 0, end: rows }, Math.ceil(rows / parts))
+      .map((window) => intersect(selection.rows, [window]))
+      .filter((window) => window.length > 0);
+    const narrowed = await Promise.all(windows.map((window) => narrow({ ...selection, pages }, window)));
+    // A large column without pages of its own would be fetched again for every part.
+    const bytes = narrowed.reduce((total, part) => total + part.bytes, 0);
+    return pages.size > 0 && bytes < 1.5 * selection.bytes ? narrowed : [selection];
+  }
+}
+
+function wholeFile(selections: readonly Selection[]): Selection {
+  const first = selections[0] as Selection;
+  const rows = merge(selections.map(({ group }) => ({ start: group.firstRow, end: group.firstRow + group.rows })));
+  return { ...first, rows, bytes: first.file.object.size, group: { firstRow: 0, rows: sizeOf(rows), chunks: [] } };
+}

@@ -1,0 +1,71 @@
+import type { Leaf } from "../metadata/schema.ts";
+import { encodeStruct, pushVarint, Struct, Wire } from "../metadata/thrift.ts";
+import { Physical } from "../metadata/value-kind.ts";
+
+export const Encoding = { plain: 0, rle: 3, dictionary: 8 } as const;
+const PageType = { dictionary: 2, dataV2: 3 } as const;
+
+/** Valid as text, as JSON and as a decimal. */
+const FILLER_BYTES = Buffer.from([1, 0, 0, 0, "0".charCodeAt(0)]);
+
+/**
+ * Stands in for rows that were not fetched, so that a chunk stays in step with the others of its row group.
+ * It holds nulls where the schema allows them. Pages of version 2 may go uncompressed whatever the chunk's codec.
+ */
+export function fillerPage(leaf: Leaf, rows: number): Buffer {
+  if (leaf.maxDefinition > 0) {
+    const zeros = (maxLevel: number): number[] => (maxLevel > 0 ? run(rows, 0) : []);
+    const levels = { repetition: zeros(leaf.maxRepetition), definition: zeros(leaf.maxDefinition) };
+    return dataPage(rows, Encoding.plain, Buffer.alloc(0), levels);
+  }
+  if (leaf.physical === Physical.bytes) {
+    return dataPage(rows, Encoding.plain, Buffer.alloc(rows * FILLER_BYTES.length, FILLER_BYTES));
+  }
+  return dataPage(rows, Encoding.plain, Buffer.alloc(Math.ceil(rows * (leaf.width ?? 1 / 8))));
+}
+
+/** A required INT32 chunk, as a dictionary page and a data page, that is `mark` in marked runs and -1 elsewhere. */
+export function markPages(mark: number, runs: readonly { rows: number; marked: boolean }[]): [Buffer, Buffer] {
+  const dictionary = new Struct().set(1, Wire.i32, 2).set(2, Wire.i32, Encoding.plain);
+  const bitWidth = 1;
+  const indices = Buffer.from([bitWidth, ...runs.flatMap(({ rows, marked }) => run(rows, Number(marked)))]);
+  const rows = runs.reduce((total, each) => total + each.rows, 0);
+  return [
+    page(PageType.dictionary, 7, dictionary, Buffer.from(Int32Array.of(-1, mark).buffer)),
+    dataPage(rows, Encoding.dictionary, indices),
+  ];
+}
+
+/** One run of the RLE encoding, for a value of up to 8 bits. */
+function run(length: number, value: number): number[] {
+  const bytes: number[] = [];
+  pushVarint(bytes, length * 2);
+  return [...bytes, value];
+}
+
+function dataPage(
+  rows: number,
+  encoding: number,
+  values: Buffer,
+  nullLevels?: Readonly<Record<"repetition" | "definition", readonly number[]>>,
+): Buffer {
+  const { repetition = [], definition = [] } = nullLevels ?? {};
+  const header = new Struct()
+    .set(1, Wire.i32, rows)
+    .set(2, Wire.i32, nullLevels ? rows : 0)
+    .set(3, Wire.i32, rows)
+    .set(4, Wire.i32, encoding)
+    .set(5, Wire.i32, definition.length)
+    .set(6, Wire.i32, repetition.length)
+    .set(7, Wire.boolean, false);
+  return page(PageType.dataV2, 8, header, Buffer.concat([Buffer.from([...repetition, ...definition]), values]));
+}
+
+function page(type: number, headerId: number, header: Struct, body: Buffer): Buffer {
+  const pageHeader = new Struct()
+    .set(1, Wire.i32, type)
+    .set(2, Wire.i32, body.length)
+    .set(3, Wire.i32, body.length)
+    .set(headerId, Wire.struct, header);
+  return Buffer.concat([encodeStruct(pageHeader), body]);
+}

@@ -1,0 +1,147 @@
+import { chunkOf, MAGIC } from "../metadata/footer.ts";
+import { decodeIndex } from "../metadata/page-index.ts";
+import type { Field, ParquetSchema } from "../metadata/schema.ts";
+import { type Bytes, encodeStruct, type Struct } from "../metadata/thrift.ts";
+import { Physical } from "../metadata/value-kind.ts";
+import type { ParquetFile } from "../parquet-file.ts";
+import { storedBounds } from "../pruning/bounds.ts";
+import { intersect, type Range, type Ranges, sizeOf } from "../ranges.ts";
+import { type ChunkCut, cutGroup, type GroupRows } from "./group-cut.ts";
+import { fillerPage, markPages } from "./made-pages.ts";
+import { type SliceChunk, type SliceGroup, sliceFooter, sliceSchema } from "./slice-footer.ts";
+import { type Piece, writePieces } from "./write-pieces.ts";
+
+export interface SlicePart extends GroupRows {
+  readonly file: ParquetFile;
+}
+
+/** More than the footer takes to describe one chunk or row group. */
+const FOOTER_BYTES_PER_ENTRY = 120;
+const UNCOMPRESSED = 0;
+
+/**
+ * A local Parquet file made of undecoded chunks and pages of files that share a schema. Each part becomes one row
+ * group. The added column `file_index` gives a row's part, or -1 for a row that came along only because of its page.
+ */
+export class Slice {
+  readonly #schema: readonly Struct[];
+  readonly #pieces: Piece[] = [];
+  readonly #groups: (SliceGroup & { readonly firstRow: number; readonly covered: Ranges })[] = [];
+  #offset = 0;
+  #rows = 0;
+  /** Whether some rows have a `file_index` of -1. */
+  readonly hasStrayRows: boolean;
+
+  constructor(schema: ParquetSchema, fields: readonly Field[], parts: readonly SlicePart[]) {
+    this.#schema = sliceSchema(schema, new Set(fields.flatMap(({ leaves }) => leaves)));
+    this.#addBytes(Buffer.from(MAGIC));
+    for (const part of parts) this.#addGroup(part, fields);
+    this.hasStrayRows = this.#rows > sizeOf(parts.flatMap(({ rows }) => rows));
+  }
+
+  /** At least the size of the file. */
+  get size(): number {
+    const entries = this.#groups.reduce((total, { chunks }) => total + chunks.length + 1, 1);
+    const schemaBytes = this.#schema.reduce((total, element) => total + encodeStruct(element).length, 0);
+    return this.#offset + schemaBytes + entries * FOOTER_BYTES_PER_ENTRY;
+  }
+
+  write(path: string): Promise<void> {
+    return writePieces(path, this.#pieces, () => sliceFooter(this.#schema, this.#groups));
+  }
+
+  /** Where a row of the slice lies in the row group that the part was cut from. */
+  rowInGroup(part: number, sliceRow: number): number {
+    const { firstRow = 0, covered = [] } = this.#groups[part] ?? {};
+    let rest = sliceRow - firstRow;
+    for (const { start, end } of covered) {
+      if (rest < end - start) return start + rest;
+      rest -= end - start;
+    }
+    throw new Error(`Row ${sliceRow} is not in part ${part} of the slice`);
+  }
+
+  #addGroup(part: SlicePart, fields: readonly Field[]): void {
+    const { chunks, covered } = cutGroup(part, fields);
+    const rows = sizeOf(covered);
+    const added = [...chunks.map((cut) => this.#addChunk(part, cut, covered)), this.#addMarks(part.rows, covered)];
+    this.#groups.push({ rows, chunks: added, firstRow: this.#rows, covered });
+    this.#rows += rows;
+  }
+
+  #addChunk({ file, group }: SlicePart, { leaf, head, pages }: ChunkCut, covered: Ranges): SliceChunk {
+    const source = chunkOf(group, leaf);
+    const { codec, uncompressedSize } = source;
+    const chunk = { physical: leaf.physical, codec, uncompressedSize, start: this.#offset, end: 0, values: 0 };
+    if (head) this.#addRange(file, head);
+    if (!pages) {
+      const isTrusted = leaf.kind.name === "integer" && leaf.maxRepetition === 0 && storedBounds(leaf, source);
+      return { ...chunk, end: this.#offset, values: source.values, statistics: isTrusted ? source : undefined };
+    }
+
+    let nextRow = 0;
+    const fillUpTo = (end: number): void => {
+      const rows = sizeOf(intersect(covered, [{ start: nextRow, end }]));
+      if (rows > 0) this.#addBytes(fillerPage(leaf, rows));
+      chunk.values += rows;
+    };
+    // Only its header says how many values a page of lists holds.
+    const countValues = (page: Buffer): void => {
+      const header = decodeIndex(page)?.struct;
+      chunk.values += (header?.struct(5) ?? header?.struct(8))?.number(1) ?? 0;
+    };
+    for (const { rows, bytes } of pages) {
+      fillUpTo(rows.start);
+      this.#addRange(file, bytes, leaf.maxRepetition > 0 ? countValues : undefined);
+      if (leaf.maxRepetition === 0) chunk.values += rows.end - rows.start;
+      nextRow = rows.end;
+    }
+    fillUpTo(group.rows);
+    chunk.end = this.#offset;
+    return chunk;
+  }
+
+  #addMarks(wanted: Ranges, covered: Ranges): SliceChunk {
+    const runs: { rows: number; marked: boolean }[] = [];
+    let nextRow = 0;
+    for (const { start, end } of [...wanted, { start: Number.MAX_SAFE_INTEGER, end: Number.MAX_SAFE_INTEGER }]) {
+      runs.push({ rows: sizeOf(intersect(covered, [{ start: nextRow, end: start }])), marked: false });
+      runs.push({ rows: end - start, marked: true });
+      nextRow = end;
+    }
+    const mark = this.#groups.length;
+    const values = sizeOf(covered);
+    const start = this.#offset;
+    this.#addBytes(
+      Buffer.concat(
+        markPages(
+          mark,
+          runs.filter(({ rows }) => rows > 0),
+        ),
+      ),
+    );
+    return {
+      physical: Physical.int32,
+      codec: UNCOMPRESSED,
+      values,
+      start,
+      end: this.#offset,
+      uncompressedSize: this.#offset - start,
+      statistics: { min: int32(values > sizeOf(wanted) ? -1 : mark), max: int32(mark), nulls: 0 },
+    };
+  }
+
+  #addBytes(bytes: Buffer): void {
+    this.#pieces.push(bytes);
+    this.#offset += bytes.length;
+  }
+
+  #addRange(file: ParquetFile, { start, end }: Range, inspect?: (bytes: Buffer) => void): void {
+    this.#pieces.push({ file, start, end, inspect });
+    this.#offset += end - start;
+  }
+}
+
+function int32(value: number): Bytes {
+  return Buffer.from(Int32Array.of(value).buffer).toString("latin1");
+}
