@@ -27,19 +27,22 @@ export function readConfigFile(file: string, environment: Environment): ConfigFi
   if (problem)
     throw new ConfigError(`${at(problem.pos[0])}: not valid YAML: ${ADVICE[problem.code] ?? problem.message}`);
 
-  function expand(value: unknown, path: KeyPath): unknown {
-    if (Array.isArray(value)) return value.map((item, index) => expand(item, [...path, index]));
+  function expand(value: unknown, path: KeyPath, parents: readonly unknown[]): unknown {
+    const inner = (item: unknown, step: PropertyKey): unknown => expand(item, [...path, step], [...parents, value]);
+    const mistake = (problem: string): Error => new ConfigError(`${locate(path)}: [${path.join(".")}] ${problem}`);
+    if (parents.includes(value)) throw mistake("contains itself");
+    if (Array.isArray(value)) return value.map(inner);
     if (typeof value === "object" && value !== null) {
-      return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, expand(item, [...path, key])]));
+      return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, inner(item, key)]));
     }
     try {
       return typeof value === "string" ? expandReferences(value, environment, folder) : value;
     } catch (error) {
-      throw new ConfigError(`${locate(path)}: [${path.join(".")}] ${(error as Error).message}`);
+      throw mistake((error as Error).message);
     }
   }
 
-  return { folder, content: expand(toData(document, file), []), locate };
+  return { folder, content: expand(toData(document, file), [], []), locate };
 }
 
 const QUOTE_IT = `put quotes around a value that holds \${…} or starts with a sign such as * ! & @ % | or >`;

@@ -3,7 +3,7 @@ type Units = ReadonlyMap<string, number>;
 const SIZE_UNITS: Units = new Map([
   ["b", 1],
   ...["k", "m", "g", "t"].flatMap((prefix, index) =>
-    ["", "b", "ib"].map((ending): [string, number] => [prefix + ending, 1024 ** (index + 1)]),
+    ["", "b", "i", "ib"].map((ending): [string, number] => [prefix + ending, 1024 ** (index + 1)]),
   ),
   ["", 1],
 ]);
