@@ -10,6 +10,7 @@ import {
   numberIn,
   oneOf,
 } from "../storage/check-settings.ts";
+import { regionName } from "../storage/s3-settings.ts";
 import { byteSizeSetting } from "./byte-size-setting.ts";
 import { FORMAT_NAMES, type FormatName } from "./format-name.ts";
 import { CSV_SETTINGS, NDJSON_SETTINGS, textRules } from "./text-settings.ts";
@@ -18,7 +19,7 @@ const DEFAULT_EXCLUSIONS = ["**/_*", "**/.*", "**/_temporary/**", "**/_delta_log
 
 const COMMON_SETTINGS = {
   format: oneOf([...FORMAT_NAMES, "auto"]).default("auto"),
-  region: anyText.regex(/^[\w-]+$/, "must be a region's name, such as [eu-west-1]").optional(),
+  region: regionName.optional(),
   file_exclusions: z.array(nonEmptyText, { error: "must be an array of patterns" }).default(DEFAULT_EXCLUSIONS),
   /** Reads the files of a Delta or Iceberg table as they lie, deleted rows included. */
   read_raw_table_files: flag.default(false),

@@ -32,10 +32,20 @@ export interface Access {
   readonly usage: Usage;
 }
 
+export interface ListingRequest {
+  readonly bucket: string;
+  readonly prefix: string;
+  /** A store may answer a deep request as a shallow one. */
+  readonly depth: "shallow" | "deep";
+  /** Only keys and folders that sort after this are wanted. */
+  readonly after?: string;
+}
+
 export interface ListingPage {
-  readonly objects: readonly StoredObject[];
-  /** Full prefixes, each ending in a slash. Only a shallow listing has them. */
-  readonly folders: readonly string[];
+  /** Objects, and folders that were not entered, as prefixes that end in a slash. In the order of `compareKeys`. */
+  readonly entries: readonly (StoredObject | string)[];
+  /** Whether more may follow. Such a page is never empty. */
+  readonly truncated: boolean;
 }
 
 /**
@@ -46,11 +56,11 @@ export interface ListingPage {
 export interface ObjectStore {
   /** Tells stores and their credentials apart in cache keys. Holds no secret. */
   readonly id: string;
-  list(bucket: string, prefix: string, depth: "shallow" | "deep", access: Access): AsyncIterable<ListingPage>;
+  list(request: ListingRequest, access: Access): Promise<ListingPage>;
   stat(bucket: string, key: string, access: Access): Promise<StoredObject | undefined>;
   read(object: StoredObject, range: ByteRange, access: Access): Promise<Buffer>;
   /** Resumes after a cut connection. Destroying the stream ends the download. */
   stream(object: StoredObject, range: ByteRange, access: Access): Readable;
-  /** Where DuckDB can read the object in place, if it can. */
+  /** Where DuckDB can read the object in place, if it can. Throws as a read would. */
   localPath(object: StoredObject): string | undefined;
 }

@@ -1,0 +1,40 @@
+import { realpathSync } from "node:fs";
+import { basename, dirname, join, resolve, sep } from "node:path";
+import type { Settings } from "../../config/settings.ts";
+
+/** The places that local datasets may read, with links resolved. */
+export class LocalRoots {
+  readonly #roots: readonly string[];
+  readonly #dataDir: string;
+
+  constructor({ local_roots, data_dir }: Settings) {
+    this.#roots = local_roots.map((root) => realPath(resolve(root)));
+    this.#dataDir = realPath(resolve(data_dir));
+  }
+
+  /** Why a real path may not be read, if it may not. */
+  refusal(path: string): string | undefined {
+    if (!this.#roots.some((root) => isWithin(path, root))) return "it is outside the server's [local_roots]";
+    return this.isPrivate(path) ? "it is in Sluice's own [data_dir]" : undefined;
+  }
+
+  /** The data folder holds secrets and other queries' data. Only a root placed inside it opens a part of it. */
+  isPrivate(path: string): boolean {
+    const opens = (root: string): boolean =>
+      root !== this.#dataDir && isWithin(root, this.#dataDir) && isWithin(path, root);
+    return isWithin(path, this.#dataDir) && !this.#roots.some(opens);
+  }
+}
+
+/** Resolves links as far as the path exists, so that a refusal does not tell what exists outside the roots. */
+export function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return path === dirname(path) ? path : join(realPath(dirname(path)), basename(path));
+  }
+}
+
+function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}

@@ -1,0 +1,102 @@
+import { Readable } from "node:stream";
+import { SluiceError } from "../contract/errors.ts";
+import type { ByteRange, StoredObject } from "./object-store.ts";
+import type { S3Connection } from "./s3-connection.ts";
+import { S3Failure } from "./s3-failure.ts";
+import { quotedEtag } from "./s3-listing.ts";
+import type { Operation, S3Requests } from "./s3-requests.ts";
+
+/** One range of one version of an object. After a fault it asks for the bytes that are still missing. */
+export class S3Download {
+  readonly #requests: S3Requests;
+  readonly #operation: Operation;
+  readonly #object: StoredObject;
+  readonly #end: number;
+  #position: number;
+
+  constructor(requests: S3Requests, operation: Operation, object: StoredObject, range: ByteRange) {
+    this.#requests = requests;
+    this.#operation = operation;
+    this.#object = object;
+    this.#end = Math.min(range.end, object.size);
+    this.#position = Math.min(range.start, this.#end);
+  }
+
+  async toBuffer(): Promise<Buffer> {
+    const buffer = Buffer.allocUnsafeSlow(this.#end - this.#position);
+    let filled = 0;
+    if (buffer.length === 0) return buffer;
+    await this.#requests.send(this.#operation, async (connection) => {
+      // A connection can break after its last byte.
+      if (filled === buffer.length) return;
+      for await (const chunk of this.#receive(await this.#open(connection))) filled += chunk.copy(buffer, filled);
+    });
+    return buffer;
+  }
+
+  /** `stop` must abort the operation's signal. */
+  toStream(stop: () => void): Readable {
+    const chunks = this.#chunks();
+    return new Readable({
+      read() {
+        chunks.next().then(
+          ({ done, value }) => this.push(done ? null : value),
+          (error) => this.destroy(error),
+        );
+      },
+      destroy(error, done) {
+        stop();
+        chunks.return().then(() => done(error), done);
+      },
+    });
+  }
+
+  /** Holds a turn only until the response starts, so that a paused stream cannot starve other requests. */
+  async *#chunks(): AsyncGenerator<Buffer, void> {
+    while (this.#position < this.#end) {
+      const body = await this.#requests.send(this.#operation, (connection) => this.#open(connection));
+      try {
+        yield* this.#receive(body);
+      } catch (error) {
+        await this.#requests.recover(this.#operation, error);
+      }
+    }
+  }
+
+  async #open(connection: S3Connection): Promise<Readable> {
+    const { bucket, key, size, version, uri } = this.#object;
+    const hasEtag = version.startsWith('"');
+    const span = `${this.#position}-${this.#end - 1}`;
+    const { statusCode, headers, body } = await connection.request({
+      method: "GET",
+      bucket,
+      key,
+      headers: { range: `bytes=${span}`, ...(hasEtag && { "if-match": version }) },
+      signal: this.#operation.access.signal,
+    });
+    // Whoever reads the body sees its errors; one that is dropped has no reader.
+    body.on("error", () => {});
+    const length = Number(headers["content-length"] ?? size);
+    const sent = statusCode === 206 ? String(headers["content-range"]) : `bytes 0-${length - 1}/${length}`;
+    // Not every store honours If-Match.
+    const sameEtag = !hasEtag || headers.etag === undefined || quotedEtag(String(headers.etag)) === version;
+    if (sameEtag && sent === `bytes ${span}/${size}`) return body;
+    body.destroy();
+    if (!sameEtag || /\/(\d+)$/.exec(sent)?.[1] !== String(size)) throw new S3Failure(412, "PreconditionFailed", "");
+    throw new SluiceError(
+      "external_client_exception",
+      `Failed reading [${uri}]: the store was asked for [bytes ${span}] and sent [${sent}]`,
+    );
+  }
+
+  async *#receive(body: Readable): AsyncGenerator<Buffer, void> {
+    for await (const received of body as AsyncIterable<Buffer>) {
+      const chunk = received.subarray(0, this.#end - this.#position);
+      this.#position += chunk.length;
+      this.#operation.access.usage.bytes += chunk.length;
+      this.#operation.backoff.progressed();
+      if (chunk.length > 0) yield chunk;
+    }
+    if (this.#position < this.#end) throw new S3Failure(undefined, "", "the response ended early");
+  }
+}

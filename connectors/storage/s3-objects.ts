@@ -1,0 +1,79 @@
+import type { Readable } from "node:stream";
+import type { Access, ByteRange, ListingPage, ListingRequest, ObjectStore, StoredObject } from "./object-store.ts";
+import type { S3Connection } from "./s3-connection.ts";
+import { S3Download } from "./s3-download.ts";
+import { type Action, S3Failure } from "./s3-failure.ts";
+import { listPage, s3Object } from "./s3-listing.ts";
+import type { Operation, S3Requests } from "./s3-requests.ts";
+
+/** A data source's objects, as the datasets of one region see them. */
+export class S3Objects implements ObjectStore {
+  readonly id: string;
+  readonly #requests: S3Requests;
+  readonly #region: string | undefined;
+
+  constructor(id: string, requests: S3Requests, region: string | undefined) {
+    this.id = id;
+    this.#requests = requests;
+    this.#region = region;
+  }
+
+  list(request: ListingRequest, access: Access): Promise<ListingPage> {
+    const operation = this.#start("listing objects under", request.bucket, request.prefix, access);
+    return listPage(this.#requests, operation, request);
+  }
+
+  stat(bucket: string, key: string, access: Access): Promise<StoredObject | undefined> {
+    return this.#requests.send(this.#start("looking up", bucket, key, access), async (connection) => {
+      try {
+        return await lookUp(connection, "HEAD", bucket, key, access);
+      } catch (error) {
+        if (!(error instanceof S3Failure) || error.isTransient) throw error;
+      }
+      // The answer to HEAD has no body to tell a missing key from a missing bucket, or one denial from another.
+      access.usage.requests++;
+      return lookUp(connection, "GET", bucket, key, access).catch((error) => {
+        if (error instanceof S3Failure && error.status === 404 && error.code !== "NoSuchBucket") return undefined;
+        throw error;
+      });
+    });
+  }
+
+  read(object: StoredObject, range: ByteRange, access: Access): Promise<Buffer> {
+    return this.#download(object, range, access).toBuffer();
+  }
+
+  stream(object: StoredObject, range: ByteRange, { signal, usage }: Access): Readable {
+    const destroyed = new AbortController();
+    const access = { usage, signal: AbortSignal.any([signal, destroyed.signal]) };
+    return this.#download(object, range, access).toStream(() => destroyed.abort());
+  }
+
+  localPath(): undefined {
+    return undefined;
+  }
+
+  #download(object: StoredObject, range: ByteRange, access: Access): S3Download {
+    return new S3Download(this.#requests, this.#start("reading", object.bucket, object.key, access), object, range);
+  }
+
+  #start(verb: Action["verb"], bucket: string, key: string, access: Access): Operation {
+    return this.#requests.start({ verb, target: `s3://${bucket}/${key}`, bucket, region: this.#region, access });
+  }
+}
+
+async function lookUp(
+  connection: S3Connection,
+  method: "HEAD" | "GET",
+  bucket: string,
+  key: string,
+  { signal }: Access,
+): Promise<StoredObject> {
+  const firstByte = method === "GET" ? { range: "bytes=0-0" } : undefined;
+  const { headers, body } = await connection.request({ method, bucket, key, headers: firstByte, signal });
+  await body.dump();
+  const size = Number(headers["content-range"]?.toString().split("/")[1] ?? headers["content-length"]);
+  if (!Number.isSafeInteger(size)) throw new S3Failure(undefined, "", "the response gave no length");
+  const modified = Date.parse(String(headers["last-modified"]));
+  return s3Object(bucket, key, size, headers.etag?.toString(), Number.isNaN(modified) ? undefined : modified);
+}

@@ -1,0 +1,69 @@
+import { createHash } from "node:crypto";
+import { ListBucketsCommand } from "@aws-sdk/client-s3";
+import type { Settings } from "../../config/settings.ts";
+import { SluiceError } from "../contract/errors.ts";
+import type { ObjectStore } from "./object-store.ts";
+import { failureOfError } from "./s3-failure.ts";
+import { S3Objects } from "./s3-objects.ts";
+import { S3Requests } from "./s3-requests.ts";
+import type { S3Settings } from "./s3-settings.ts";
+
+export type S3TestResult =
+  | { readonly status: "success" }
+  | { readonly status: "failure"; readonly error: string }
+  | { readonly status: "untestable"; readonly message: string };
+
+const STALL_TIMEOUT = 30_000;
+const TEST_TIMEOUT = 30_000;
+
+/** One `s3` data source. Making it does no I/O. */
+export class S3Store {
+  readonly #settings: S3Settings;
+  readonly #id: string;
+  readonly #requests: S3Requests;
+
+  constructor(settings: S3Settings, server: Settings, stallTimeout: number = STALL_TIMEOUT) {
+    this.#settings = settings;
+    this.#id = `s3:${createHash("sha256").update(JSON.stringify(settings)).digest("base64url").slice(0, 22)}`;
+    this.#requests = new S3Requests(settings, server, stallTimeout);
+  }
+
+  forDataset({ region }: { readonly region?: string }): ObjectStore {
+    return new S3Objects(`${this.#id}:${region ?? ""}`, this.#requests, region);
+  }
+
+  /** Tries the credentials on a list of the account's buckets, which needs no dataset. */
+  async test(signal: AbortSignal): Promise<S3TestResult> {
+    const { auth, endpoint = "AWS S3" } = this.#settings;
+    if (auth === "anonymous" || auth === "managed_identity") return untestable(`[auth] is [${auth}]`);
+    const timeout = AbortSignal.timeout(TEST_TIMEOUT);
+    const access = { signal: AbortSignal.any([signal, timeout]), usage: { requests: 0, bytes: 0, cacheHits: 0 } };
+    const action = { verb: "listing the buckets of", target: endpoint, bucket: "", region: undefined } as const;
+    try {
+      return await this.#requests.send<S3TestResult>(
+        this.#requests.start({ ...action, access }),
+        async ({ client }) => {
+          try {
+            await client.send(new ListBucketsCommand({ MaxBuckets: 1 }), { abortSignal: access.signal });
+            return { status: "success" };
+          } catch (error) {
+            if (failureOfError(error).code !== "AccessDenied") throw error;
+            return untestable("The credentials may not list buckets");
+          }
+        },
+      );
+    } catch (error) {
+      if (error instanceof SluiceError) return { status: "failure", error: error.message };
+      if (!timeout.aborted) throw error;
+      return { status: "failure", error: `[${endpoint}] did not answer within ${TEST_TIMEOUT / 1000} seconds` };
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#requests.close();
+  }
+}
+
+function untestable(cause: string): S3TestResult {
+  return { status: "untestable", message: `${cause}, so only a dataset can show whether the source works` };
+}

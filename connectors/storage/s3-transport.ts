@@ -1,0 +1,50 @@
+import http from "node:http";
+import https from "node:https";
+import type { S3ClientConfig } from "@aws-sdk/client-s3";
+import { Agent } from "undici";
+
+// The SDK's notice that its later releases need a newer Node is not for Sluice's users.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+
+export type ClientOptions = Pick<
+  S3ClientConfig,
+  "requestHandler" | "ignoreConfiguredEndpointUrls" | "defaultsMode" | "useFipsEndpoint" | "useDualstackEndpoint"
+>;
+
+/** The sockets of one data source. */
+export class S3Transport {
+  /** For ranged reads, which cost the SDK four times the CPU. It follows no redirect. */
+  readonly dispatcher: Agent;
+  /** For every SDK client. Nothing in the machine's AWS configuration can send a request elsewhere. */
+  readonly clientOptions: ClientOptions;
+  readonly #httpAgent = new http.Agent({ keepAlive: true });
+  readonly #httpsAgent = new https.Agent({ keepAlive: true });
+
+  /** A request fails after `stallTimeout` milliseconds of silence. */
+  constructor(stallTimeout: number) {
+    const connectionTimeout = Math.min(stallTimeout, 10_000);
+    this.dispatcher = new Agent({
+      connectTimeout: connectionTimeout,
+      headersTimeout: stallTimeout,
+      bodyTimeout: stallTimeout,
+    });
+    this.clientOptions = {
+      requestHandler: {
+        httpAgent: this.#httpAgent,
+        httpsAgent: this.#httpsAgent,
+        connectionTimeout,
+        socketTimeout: stallTimeout,
+      },
+      ignoreConfiguredEndpointUrls: true,
+      defaultsMode: "legacy",
+      useFipsEndpoint: false,
+      useDualstackEndpoint: false,
+    };
+  }
+
+  async close(): Promise<void> {
+    this.#httpAgent.destroy();
+    this.#httpsAgent.destroy();
+    await this.dispatcher.destroy();
+  }
+}
