@@ -1,0 +1,50 @@
+import { epochMillisSql, instantSql, MAX_NANOS } from "../../../../connectors/contract/dates/instant.ts";
+import { instantFromIsoSql } from "../../../../connectors/contract/dates/iso.ts";
+import { type Sql, sql, text } from "../../../../connectors/contract/sql.ts";
+import { once } from "../../../../connectors/contract/values/once.ts";
+import { isOneOf, STRING } from "../../types.ts";
+import type { CallContext, Operand } from "../definition.ts";
+import { illegalArgument, orFail } from "../numeric/failures.ts";
+import { wholeFailure, wholeSql } from "./to-number.ts";
+
+export function toDateSql(value: Operand, context: CallContext): Sql {
+  if (isOneOf(value.type, STRING)) return fromTextSql(value, "date", context);
+  if (value.type === "date_nanos") return sql`epoch_ms(${epochMillisSql(value.sql, "date_nanos")})`;
+  return fromEpochSql(value, context, (millis) => {
+    const failure = context.fail(illegalArgument`milliSeconds [${millis}] are more than 285,000 years from 1970`);
+    return sql`coalesce(${instantSql(millis, "date")}, ${failure})`;
+  });
+}
+
+export function toDateNanosSql(value: Operand, context: CallContext): Sql {
+  if (isOneOf(value.type, STRING)) return fromTextSql(value, "date_nanos", context);
+  if (value.type === "date") {
+    const millis = sql`epoch_ms(${value.sql})`;
+    const side = sql`CASE WHEN ${millis} < 0 THEN 'before the epoch in 1970' ELSE 'after 2262-04-11T23:47:16.854775807' END`;
+    return orFail(
+      instantSql(millis, "date_nanos"),
+      [value],
+      context.fail(illegalArgument`milliSeconds [${millis}] are ${side} and cannot be converted to nanoseconds`),
+    );
+  }
+  return fromEpochSql(value, context, (nanos) => {
+    const side = sql`CASE WHEN ${value.sql} < 0 THEN 'before 1970-01-01T00:00:00.000Z' ELSE 'after 2262-04-11T23:47:16.854775806Z' END`;
+    return sql`CASE WHEN ${value.sql} >= 0 AND ${nanos} <= ${MAX_NANOS} THEN make_timestamp_ns(${nanos})
+      ELSE ${context.fail(illegalArgument`Nanosecond dates ${side} are not supported.`)} END`;
+  });
+}
+
+/** `instant` is given the number as a BIGINT that is not null. */
+function fromEpochSql(value: Operand, context: CallContext, instant: (count: Sql) => Sql): Sql {
+  return once(
+    wholeSql(value, "long"),
+    (count) => sql`CASE WHEN ${count} IS NOT NULL THEN ${instant(count)}
+      WHEN ${value.sql} IS NOT NULL THEN ${context.fail(wholeFailure(value, "long"))} END`,
+  );
+}
+
+function fromTextSql(value: Operand, type: "date" | "date_nanos", context: CallContext): Sql {
+  const format = text(type === "date" ? "strict_date_optional_time" : "strict_date_optional_time_nanos");
+  const failure = context.fail(illegalArgument`failed to parse date field [${value.sql}] with format [${format}]`);
+  return orFail(instantFromIsoSql(value.sql, type, context.timeZone), [value], failure);
+}

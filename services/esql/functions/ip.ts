@@ -1,0 +1,170 @@
+import { anyOf, blob, joinSql, type Sql, sql, text } from "../../../connectors/contract/sql.ts";
+import { cidrRange, ipFromTextSql, isIpV4Sql } from "../../../connectors/contract/values/ip.ts";
+import { once } from "../../../connectors/contract/values/once.ts";
+import { STRING } from "../types.ts";
+import { type CallContext, defineFunction, type Operand, type ScalarFunction } from "./definition.ts";
+import { allPresent, illegalArgument, orFail } from "./numeric/failures.ts";
+
+/** The address with every bit after the first `length` of its 128 set to zero. */
+function prefixSql(ip: Sql, length: Sql): Sql {
+  return sql`(${ip}::BIT & rpad(repeat('1', least(${length}, 128)), 128, '0')::BIT)::BLOB`;
+}
+
+/** This and the next two are NULL for a block that cannot be read. */
+function inConstantBlockSql(ip: Sql, block: string): Sql {
+  const range = cidrRange(block);
+  return range ? sql`(${ip} BETWEEN ${blob(range.first)} AND ${blob(range.last)})` : sql`NULL::BOOLEAN`;
+}
+
+function inComputedBlockSql(ip: Sql, block: Sql): Sql {
+  const address = sql`split_part(${block}, '/', 1)`;
+  const mappedBits = sql`CASE WHEN contains(${address}, ':') THEN 0 ELSE 96 END`;
+  const bits = sql`CASE WHEN NOT contains(${block}, '/') THEN 128
+    WHEN regexp_full_match(${block}, '[^/]*/[0-9]{1,3}') THEN TRY_CAST(split_part(${block}, '/', 2) AS INTEGER) + ${mappedBits} END`;
+  return once(
+    bits,
+    (length) =>
+      sql`CASE WHEN ${length} <= 128 THEN ${prefixSql(ip, length)} = ${prefixSql(ipFromTextSql(address), length)} END`,
+  );
+}
+
+function inBlockSql(ip: Sql, block: Operand): Sql {
+  return typeof block.constant === "string"
+    ? inConstantBlockSql(ip, block.constant)
+    : inComputedBlockSql(ip, block.sql);
+}
+
+function notABlock(blocks: Sql, context: CallContext): Sql {
+  return context.fail(illegalArgument`Expected an IP address or [ip/prefix] but was [${blocks}]`);
+}
+
+/** IPv6 multicast of one scope, whatever the four flag bits before it. */
+function multicastScope(scope: number): string[] {
+  return Array.from({ length: 16 }, (_, flags) => `ff${flags.toString(16)}${scope}::/16`);
+}
+
+const LOOPBACK = ["127.0.0.0/8", "::1"];
+const UNSPECIFIED = ["0.0.0.0", "::"];
+const MULTICAST = ["224.0.0.0/4", "ff00::/8"];
+const PRIVATE = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7"];
+const LINK_LOCAL_UNICAST = ["169.254.0.0/16", "fe80::/10"];
+const LINK_LOCAL_MULTICAST = ["224.0.0.0/24", ...multicastScope(2)];
+const NEVER_ROUTED = [...LOOPBACK, ...UNSPECIFIED, ...LINK_LOCAL_UNICAST, "255.255.255.255"];
+
+type Network = (ip: Sql) => Sql;
+
+function inside(blocks: readonly string[]): Network {
+  return (ip) => anyOf(blocks.map((block) => inConstantBlockSql(ip, block)));
+}
+
+function outside(blocks: readonly string[]): Network {
+  return (ip) => sql`(NOT ${inside(blocks)(ip)})`;
+}
+
+const NAMED_NETWORKS = new Map<string, Network>([
+  ["loopback", inside(LOOPBACK)],
+  ["unspecified", inside(UNSPECIFIED)],
+  ["private", inside(PRIVATE)],
+  ["public", outside([...NEVER_ROUTED, ...PRIVATE, ...LINK_LOCAL_MULTICAST, ...multicastScope(1)])],
+  ["unicast", outside([...NEVER_ROUTED, ...MULTICAST])],
+  ["global_unicast", outside([...NEVER_ROUTED, ...MULTICAST])],
+  ["link_local_unicast", inside(LINK_LOCAL_UNICAST)],
+  ["multicast", inside(MULTICAST)],
+  ["link_local_multicast", inside(LINK_LOCAL_MULTICAST)],
+  ["interface_local_multicast", inside(multicastScope(1))],
+]);
+
+/** True if one of the networks has the address, and otherwise NULL if one cannot be read. */
+function inNetworksSql(ip: Sql, networks: Operand): Sql {
+  if (networks.constant !== undefined) {
+    const names = [networks.constant].flat().map(String);
+    return anyOf(names.map((name) => NAMED_NETWORKS.get(name)?.(ip) ?? inConstantBlockSql(ip, name)));
+  }
+  const named = [...NAMED_NETWORKS].map(([name, has]) => sql`WHEN ${text(name)} THEN ${has(ip)}`);
+  const verdict = sql`CASE network ${joinSql(named, sql``)} ELSE ${inComputedBlockSql(ip, sql`network`)} END`;
+  return sql`list_reduce(list_transform(${networks.sql}, lambda network: ${verdict}), lambda found, next: found OR next)`;
+}
+
+export const ipFunctions: readonly ScalarFunction[] = [
+  defineFunction({
+    name: "CIDR_MATCH",
+    group: "ip",
+    summary: "Whether the address lies in any of the IPv4 or IPv6 blocks.",
+    parameters: [
+      { name: "ip", accepts: ["ip"] },
+      { name: "block", accepts: STRING, repeats: true },
+    ],
+    returns: "boolean",
+    toSql: (args, context) => {
+      const [ip, ...blocks] = args;
+      if (blocks.every(({ constant }) => typeof constant === "string" && cidrRange(constant))) {
+        return anyOf(blocks.map((block) => inBlockSql(ip.sql, block)));
+      }
+      // Blocks are tried in order, so one that cannot be read fails only the rows that reach it.
+      const verdict = blocks.reduceRight(
+        (rest, block) =>
+          once(
+            inBlockSql(ip.sql, block),
+            (found) =>
+              sql`CASE WHEN ${found} THEN true WHEN NOT ${found} THEN ${rest} ELSE ${notABlock(block.sql, context)} END`,
+          ),
+        sql`false`,
+      );
+      return sql`CASE WHEN ${allPresent(args)} THEN ${verdict} END`;
+    },
+    examples: [
+      { call: 'CIDR_MATCH(TO_IP("172.20.1.9"), "10.0.0.0/8", "172.16.0.0/12")', result: true },
+      { call: 'CIDR_MATCH(TO_IP("10.0.0.1"), "10.0.0.0/33")', result: null, warns: true },
+    ],
+  }),
+  defineFunction({
+    name: "IP_PREFIX",
+    group: "ip",
+    summary: "The address with every bit after a prefix set to zero. IPv4 and IPv6 each have their own prefix length.",
+    parameters: [
+      { name: "ip", accepts: ["ip"] },
+      { name: "prefixLengthV4", accepts: ["integer"] },
+      { name: "prefixLengthV6", accepts: ["integer"] },
+    ],
+    returns: "ip",
+    toSql: (args, context) => {
+      const [ip, v4, v6] = args;
+      const check = (family: string, length: Operand, most: number): Sql =>
+        sql`WHEN ${length.sql} NOT BETWEEN 0 AND ${most} THEN ${context.fail(
+          illegalArgument`Prefix length ${text(family)} must be in range [0, ${sql`${most}`}], found ${length.sql}`,
+        )}`;
+      return sql`CASE WHEN NOT ${allPresent(args)} THEN NULL ${check("v4", v4, 32)} ${check("v6", v6, 128)}
+        WHEN ${isIpV4Sql(ip.sql)} THEN ${prefixSql(ip.sql, sql`96::BIGINT + ${v4.sql}`)} ELSE ${prefixSql(ip.sql, v6.sql)} END`;
+    },
+    examples: [
+      { call: 'IP_PREFIX(TO_IP("192.168.77.5"), 20, 64)', result: "192.168.64.0" },
+      { call: 'IP_PREFIX(TO_IP("2001:db8:1:2::9"), 20, 48)', result: "2001:db8:1::" },
+    ],
+  }),
+  defineFunction({
+    name: "NETWORK_DIRECTION",
+    aliases: ["NETDIR"],
+    group: "ip",
+    summary:
+      "`internal`, `outbound`, `inbound` or `external`, by which ends lie in the internal networks. " +
+      `A network is an address, a CIDR block or one of ${[...NAMED_NETWORKS.keys()].map((name) => `\`${name}\``).join(", ")}.`,
+    parameters: [
+      { name: "source_ip", accepts: ["ip"] },
+      { name: "destination_ip", accepts: ["ip"] },
+      { name: "internal_networks", accepts: STRING, values: "list" },
+    ],
+    returns: "keyword",
+    toSql: (args, context) => {
+      const [source, destination, networks] = args;
+      const internal = (end: Operand): Sql => sql`CAST(${inNetworksSql(end.sql, networks)} AS INTEGER)`;
+      const direction = sql`['external', 'inbound', 'outbound', 'internal'][1 + 2 * ${internal(source)} + ${internal(destination)}]`;
+      return orFail(direction, args, notABlock(sql`array_to_string(${networks.sql}, ', ')`, context));
+    },
+    examples: [
+      {
+        call: 'NETWORK_DIRECTION(TO_IP("10.1.2.3"), TO_IP("203.0.113.7"), ["private", "loopback"])',
+        result: "outbound",
+      },
+    ],
+  }),
+];
