@@ -32,7 +32,14 @@ export interface ConvertedRows extends Pick<Batch, "sql" | "lists" | "release"> 
   readonly rows: number;
   readonly errors: number;
   /** As many as the policy wants. */
-  readonly problems: readonly (RowProblem & { readonly position: readonly number[] })[];
+  readonly problems: readonly PlacedProblem[];
+  /** Per delivered column, whether any row has a value. */
+  readonly filled: readonly boolean[];
+}
+
+export interface PlacedProblem extends RowProblem {
+  /** The values of `RawRows.place`. */
+  readonly position: readonly number[];
 }
 
 /** The columns that a scan does not deliver but must still check, since a bad value in them drops the row. */
@@ -53,12 +60,12 @@ export async function convertRows(raw: RawRows, source: FileSource, policy: Erro
   };
 
   const delivered = raw.columns.slice(0, raw.delivered);
-  const widest = delivered.map(({ list }, at) => (list ? sql`max(len(${named("c", at)})) > 1` : sql`false`));
-  const certain = raw.columns.every((column) => !column.list && !mayFail(column));
-  const [[errors = 0, ...multiValued] = []] = certain
-    ? []
-    : await database.rows(sql`SELECT ${[sql`count(bad_values)`, ...widest]} FROM ${table}`);
-  const lists = delivered.map((_, at) => multiValued[at] === true);
+  const mostValues = delivered.map(({ list }, at) =>
+    list ? sql`max(len(${named("c", at)}))` : sql`least(count(${named("c", at)}), 1)`,
+  );
+  const [summary = []] = await database.rows(sql`SELECT ${[sql`count(bad_values)`, ...mostValues]} FROM ${table}`);
+  const [errors = 0, ...widths] = summary.map(Number);
+  const lists = widths.map((width) => width > 1);
   const cells = delivered.map(({ list }, at) => {
     const name = named("c", at);
     if (!list) return name;
@@ -70,7 +77,8 @@ export async function convertRows(raw: RawRows, source: FileSource, policy: Erro
     lists,
     release,
     rows,
-    errors: Number(errors),
+    errors,
+    filled: widths.map((width) => width > 0),
     problems: errors && policy.wantedProblems > 0 ? await readProblems(table, raw, source, policy.wantedProblems) : [],
   };
 }
@@ -123,7 +131,7 @@ async function readProblems(
   raw: RawRows,
   { context, settings }: FileSource,
   count: number,
-): Promise<ConvertedRows["problems"]> {
+): Promise<PlacedProblem[]> {
   const found = await context.database.rows(
     sql`SELECT place, bad_values FROM ${table} WHERE bad_values IS NOT NULL ORDER BY place LIMIT ${count}`,
   );

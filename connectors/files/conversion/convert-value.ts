@@ -91,13 +91,11 @@ function instantSql(value: Sql, { from, format }: Conversion, to: Instant): Sql 
   }
   const epoch = (number: Sql): Sql => fromMillisecondsSql(numberSql(number, { from, to: "long" }), to);
   if (!STRINGS.includes(from)) return epoch(value);
-  const respelled = once(
-    sql`regexp_replace(${unpaddedSql(value)}, '^(\d{4}-\d\d-\d\d) (\d\d:)', '\1T\2')`,
-    (plain) => sql`CASE WHEN regexp_full_match(${plain}, '-?\d+(\.0+)?') THEN ${epoch(plain)}
-      ELSE ${inRangeSql(instantFromIsoSql(plain, to, "UTC"), to)} END`,
+  return once(
+    unpaddedSql(value),
+    (plain) => sql`CASE WHEN ${plain} LIKE '____-%' OR NOT regexp_full_match(${plain}, '-?\d+(\.0+)?')
+      THEN ${inRangeSql(instantFromIsoSql(plain, to, "UTC", { blankForT: true }), to)} ELSE ${epoch(plain)} END`,
   );
-  const usual = sql`CASE WHEN ${value} LIKE '____-%' THEN ${inRangeSql(instantFromIsoSql(value, to, "UTC", { blankForT: true }), to)} END`;
-  return sql`coalesce(${usual}, CASE WHEN ${value} IS NOT NULL THEN ${respelled} END)`;
 }
 
 function plainNumberTextSql(value: Sql, type: ColumnType): Sql {

@@ -47,8 +47,9 @@ export function doubleFromTextSql(value: Sql, spelling: NumberSpelling = {}): Sq
     THEN TRY_CAST(${value} AS DOUBLE) WHEN ${value} IS NOT NULL THEN ${general} END`;
 }
 
+/** Without spaces at either end. Looking for them first is quicker than trimming every value. */
 export function unpaddedSql(value: Sql): Sql {
-  return sql`trim(${value}, ${text(" \t")})`;
+  return sql`CASE WHEN starts_with(${value}, ' ') OR ends_with(${value}, ' ') THEN trim(${value}, ' ') ELSE ${value} END`;
 }
 
 /** Without padding or grouping, and with a decimal point. */

@@ -1,0 +1,94 @@
+import { CARRIAGE_RETURN, cutIntoLines, LINE_FEED, type Lines, linesOf, SPACE, TAB } from "../text/lines.ts";
+import { prepend, takeHead } from "../text/read-ahead.ts";
+import { checkUtf8, readText } from "../text/read-text.ts";
+import { checkRecordSize, type TextFile, unreadable } from "../text/text-file.ts";
+import { detectLayout, type Layout, quotingIsOpen } from "./detect-layout.ts";
+import { lastRecordEnd } from "./last-record-end.ts";
+
+const HEAD_BYTES = 64 * 1024;
+const CRLF = Buffer.from("\r\n");
+
+export interface CsvFile {
+  readonly layout: Layout;
+  /** What follows the header. */
+  readonly body: AsyncGenerator<Lines>;
+}
+
+/** Opens the files of one dataset. Each file's own header is read, but a layout seen before is not worked out again. */
+export class CsvFiles {
+  readonly #layoutOfFirstLine = new Map<string, Layout>();
+
+  /** Undefined for a file with neither a header nor rows. */
+  async open(file: TextFile): Promise<CsvFile | undefined> {
+    let text = readText(file);
+    let head = await takeHead(text, HEAD_BYTES);
+    let ended = head.length < HEAD_BYTES;
+    if (!head.includes(LINE_FEED) && head.subarray(0, -1).includes(CARRIAGE_RETURN)) {
+      text = withLineFeeds(prepend([head], text));
+      head = await takeHead(text, HEAD_BYTES);
+    }
+    for (let size = HEAD_BYTES; ; size *= 4) {
+      if (head.length < size && !ended) head = Buffer.concat([head, await takeHead(text, size - head.length)]);
+      ended = head.length < size;
+      const sample = ended ? head : head.subarray(0, head.lastIndexOf(LINE_FEED, size - 1) + 1);
+      const layout = this.#layoutOf(sample, file);
+      if (layout) return { layout, body: readBody(file, layout, head, text) };
+      if (ended && !head.includes(file.source.settings.quote ?? '"')) return undefined;
+      if (ended)
+        throw unreadable(
+          file,
+          "no row can be read, since a quote is never closed. If quotes are ordinary text here, set [quote] to [none].",
+        );
+      checkRecordSize(file, head, 1);
+    }
+  }
+
+  #layoutOf(sample: Buffer, file: TextFile): Layout | undefined {
+    const { settings } = file.source;
+    const firstLine = sample.subarray(0, sample.indexOf(LINE_FEED) + 1);
+    // Without a header, only the number of possible delimiters repeats from file to file.
+    const headerless = settings.header_row === false;
+    const key = headerless ? firstLine.toString("latin1").replace(/[^,;\t|" \r]/g, "") : firstLine.toString("latin1");
+    const reusable = !(quotingIsOpen(settings) && sample.includes('"')) && !(headerless && settings.comment);
+    const known = reusable ? this.#layoutOfFirstLine.get(key) : undefined;
+    if (known) return known;
+    const layout = detectLayout(sample, file);
+    if (reusable && layout?.warnings.length === 0 && layout.start === (headerless ? 0 : firstLine.length)) {
+      if (layout.width > 1 && firstLine.length > 0) this.#layoutOfFirstLine.set(key, layout);
+    }
+    return layout;
+  }
+}
+
+/** For files whose lines end in a carriage return alone, as Excel for Mac once saved them. */
+async function* withLineFeeds(chunks: AsyncGenerator<Buffer>): AsyncGenerator<Buffer> {
+  for await (const chunk of chunks)
+    yield Buffer.from(chunk.map((byte) => (byte === CARRIAGE_RETURN ? LINE_FEED : byte)));
+}
+
+async function* readBody(
+  file: TextFile,
+  layout: Layout,
+  head: Buffer,
+  text: AsyncGenerator<Buffer>,
+): AsyncGenerator<Lines> {
+  const { dialect, start, width } = layout;
+  const filler = new Set([SPACE, TAB, CARRIAGE_RETURN, dialect.delimiter.charCodeAt(0), dialect.quote?.charCodeAt(0)]);
+  const comment = dialect.comment === undefined ? undefined : Buffer.from(dialect.comment);
+  const rules = {
+    firstLine: [...linesOf(head.subarray(0, start))].length + 1,
+    lineBreak: layout.crlf ? CRLF : undefined,
+    lastRecordEnd: (bytes: Buffer): number => lastRecordEnd(bytes, dialect),
+    // DuckDB would read a comment, or a row of only separators, as a row.
+    isOrdinary(bytes: Buffer, from: number, to: number): boolean {
+      if (comment && bytes[from] === comment[0] && comment.equals(bytes.subarray(from, from + comment.length)))
+        return false;
+      for (let at = from; at < to; at++) if (!filler.has(bytes[at])) return true;
+      return width > 1 && (to === from || (to === from + 1 && bytes[from] === CARRIAGE_RETURN));
+    },
+  };
+  for await (const lines of cutIntoLines(file, prepend([head.subarray(start)], text), rules)) {
+    checkUtf8(file, lines.bytes, (nth) => lines.firstLine + nth);
+    yield lines;
+  }
+}

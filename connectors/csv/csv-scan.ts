@@ -1,0 +1,191 @@
+import { type Sql, sql, text } from "../contract/sql.ts";
+import { once } from "../contract/values/once.ts";
+import { shown } from "../files/conversion/describe-bad-value.ts";
+import { unpaddedSql } from "../files/conversion/number-from-text.ts";
+import type { FileSource, StoredColumn } from "../files/file-format.ts";
+import type { Lines } from "../text/lines.ts";
+import { placeIn, type TextFile, unreadable } from "../text/text-file.ts";
+import {
+  brokenRecord,
+  type DirectRead,
+  holdsText,
+  type Piece,
+  type ScanSchema,
+  type SyntaxScan,
+  type TextRecord,
+} from "../text/text-syntax.ts";
+import type { CsvFiles } from "./csv-files.ts";
+import type { Layout } from "./detect-layout.ts";
+import { headerColumns } from "./header-columns.ts";
+import { type Field, splitRows } from "./split-rows.ts";
+import { widthFault } from "./width-fault.ts";
+
+/** How files of one layout supply the scan's columns. */
+interface Alignment extends DirectRead {
+  /** Per column, its field's index, or -1 if the header lacks it. */
+  readonly positions: readonly number[];
+}
+
+export class CsvScan implements SyntaxScan {
+  readonly #source: FileSource;
+  readonly #files: CsvFiles;
+  readonly #columns: readonly StoredColumn[];
+  readonly #schema: ScanSchema;
+  readonly #alignments = new Map<string, Alignment>();
+  readonly #warned = new Set<string>();
+
+  constructor(source: FileSource, files: CsvFiles, columns: readonly StoredColumn[], schema: ScanSchema) {
+    this.#source = source;
+    this.#files = files;
+    this.#columns = columns;
+    this.#schema = schema;
+  }
+
+  async *pieces(file: TextFile): AsyncGenerator<Piece> {
+    const opened = await this.#files.open(file);
+    if (opened === undefined) return;
+    const { layout, body } = opened;
+    const key = JSON.stringify([layout.dialect, layout.header, layout.width, layout.crlf]);
+    const alignment = this.#alignments.get(key) ?? this.#align(layout, file);
+    this.#alignments.set(key, alignment);
+    for await (const lines of body) {
+      const direct = this.#isOrdinary(lines, layout) ? alignment : undefined;
+      yield { bytes: lines.bytes, direct, records: () => this.#records(lines, layout, alignment, file) };
+    }
+  }
+
+  cleanSql(value: Sql, column: StoredColumn): Sql {
+    const { null_value: nullValue, trim_spaces: trims } = this.#source.settings;
+    const unpadded = once(value, unpaddedSql);
+    const unlessNull = (cell: Sql): Sql => (nullValue === undefined ? cell : sql`nullif(${cell}, ${text(nullValue)})`);
+    if (holdsText(column)) return once(trims ? unpadded : value, unlessNull);
+    // Most values start with a digit, and need no closer look.
+    return once(
+      nullValue === undefined ? value : once(unpadded, unlessNull),
+      (cell) => sql`CASE WHEN ${cell} >= '0' AND ${cell} < ':' THEN ${cell}
+        WHEN lower(${unpaddedSql(cell)}) NOT IN ('', 'null') THEN ${cell} END`,
+    );
+  }
+
+  /** Whether the piece is free of everything that DuckDB has no option for. */
+  #isOrdinary({ bytes, ordinary }: Lines, { dialect }: Layout): boolean {
+    const { multiline_fields: multiline, max_field_size: largest } = this.#source.settings;
+    const special = [dialect.escape, dialect.brackets && "[", multiline === false && dialect.quote];
+    return (
+      ordinary && !special.some((mark) => mark && bytes.includes(mark)) && (largest === 0 || bytes.length <= largest)
+    );
+  }
+
+  #align(layout: Layout, file: TextFile): Alignment {
+    const { column_prefix: prefix } = this.#source.settings;
+    const header = layout.header && headerColumns(layout.header, file);
+    const positions = this.#columns.map(({ path }) => {
+      if (header) return header.findIndex(({ name }) => name === path);
+      return path.startsWith(prefix) && /^(?:0|[1-9]\d*)$/.test(path.slice(prefix.length))
+        ? Number(path.slice(prefix.length))
+        : -1;
+    });
+    for (const warning of layout.warnings) this.#source.context.warn(warning);
+    const { declaredOnly, warnOfExtraColumns } = this.#schema;
+    // Under `union_by_name`, files are expected to lack some inferred columns.
+    const missing = this.#columns.filter(
+      ({ declared }, at) => positions[at] === -1 && (declared || warnOfExtraColumns),
+    );
+    if (missing.length > 0) {
+      const names = shown(missing.map(({ path }) => path).join(", "));
+      this.#warnOnce(names, `${placeIn(file.object)} has no column ${names}, which is null in its rows.`);
+    }
+    if (!declaredOnly)
+      this.#warnOfExtras(header?.flatMap(({ name, unnamed }) => (unnamed ? [] : name)) ?? layout.width, file);
+    return { positions, select: (paths, lists) => this.#selectSql(paths, lists, layout, positions) };
+  }
+
+  /** Takes a header's names, or the width of a row without one. */
+  #warnOfExtras(fields: readonly string[] | number, file: TextFile): void {
+    const { column_prefix: prefix, schema_resolution: resolution } = this.#source.settings;
+    const names = typeof fields === "number" ? Array.from({ length: fields }, (_, at) => `${prefix}${at}`) : fields;
+    const known = new Set(this.#schema.columns.map(({ path }) => path));
+    const extras = shown(names.filter((name) => !known.has(name)).join(", "));
+    if (extras === "[]" || !(this.#schema.warnOfExtraColumns || typeof fields === "number")) return;
+    const merge = resolution === "first_file_wins" ? "set [schema_resolution] to [union_by_name], or " : "";
+    this.#warnOnce(
+      extras,
+      `the columns ${extras} of ${placeIn(file.object)} are not in the schema. To read them, ${merge}declare them in [mappings].`,
+    );
+  }
+
+  #warnOnce(topic: string, message: string): void {
+    if (!this.#warned.has(topic)) this.#source.context.warn(`In dataset [${this.#source.dataset}], ${message}`);
+    this.#warned.add(topic);
+  }
+
+  /** A blank field is null, unless the mappings are the whole schema and call it text. */
+  #blankIsText(column: StoredColumn): boolean {
+    return this.#schema.declaredOnly && (column.column.type === "keyword" || column.column.type === "text");
+  }
+
+  #selectSql(
+    paths: Sql,
+    lists: readonly boolean[],
+    { dialect, width, crlf }: Layout,
+    positions: readonly number[],
+  ): Sql {
+    const cells = this.#columns.map((column, at) => {
+      const position = positions[at] ?? -1;
+      const field = this.#blankIsText(column) ? sql`coalesce(f${position}, '')` : sql`f${position}`;
+      const cell = position >= 0 && position < width ? field : sql`NULL::VARCHAR`;
+      return sql`${lists[at] ? sql`[${cell}]` : cell} AS t${at}`;
+    });
+    const fields = Array.from({ length: width }, (_, at) => sql`f${at}: 'VARCHAR'`);
+    const quote = text(dialect.quote ?? "");
+    return sql`SELECT ${[sql`file_index`, ...cells]} FROM read_csv(${paths}, auto_detect = false, header = false,
+      columns = {${fields}}, delim = ${text(dialect.delimiter)}, quote = ${quote}, escape = ${quote},
+      new_line = ${crlf ? sql`'\r\n'` : sql`'\n'`}, allow_quoted_nulls = false, strict_mode = true,
+      compression = 'none', hive_partitioning = false)`;
+  }
+
+  *#records(
+    { bytes, firstLine }: Lines,
+    layout: Layout,
+    { positions }: Alignment,
+    file: TextFile,
+  ): Generator<TextRecord> {
+    const { settings } = this.#source;
+    let widest = layout.width;
+    for (const row of splitRows(bytes.toString(), firstLine, layout.dialect)) {
+      const { line } = row;
+      const fault =
+        "fault" in row ? row.fault : (widthFault(row.fields, layout, settings) ?? this.#sizeFault(row.fields));
+      if ("fault" in row || fault !== undefined) {
+        yield brokenRecord(line, fault ?? "");
+        continue;
+      }
+      const { fields } = row;
+      if (row.spansLines && settings.multiline_fields === false) {
+        throw unreadable(file, "a quoted value spans lines. To allow that, set [multiline_fields] to true.", line);
+      }
+      if (layout.header && settings.pad_short_rows && fields.length < layout.width) {
+        this.#warnOnce("short", `short rows are filled with nulls, the first in ${placeIn(file.object, line)}.`);
+      }
+      if (!layout.header && !this.#schema.declaredOnly && fields.length > widest) {
+        widest = fields.length;
+        this.#warnOfExtras(widest, file);
+      }
+      const cells = this.#columns.map((column, at) => {
+        const field = fields[positions[at] ?? -1];
+        if (field === null) return this.#blankIsText(column) ? ['""'] : undefined;
+        return (typeof field === "string" ? [field] : field)?.map((value) => JSON.stringify(value));
+      });
+      yield { line, cells };
+    }
+  }
+
+  #sizeFault(fields: readonly Field[]): string | undefined {
+    const largest = this.#source.settings.max_field_size;
+    // A UTF-16 unit is three bytes at most.
+    const tooLarge = (field: Field): boolean =>
+      field !== null && `${field}`.length * 3 > largest && Buffer.byteLength(`${field}`) > largest;
+    const at = largest === 0 ? -1 : fields.findIndex(tooLarge);
+    return at < 0 ? undefined : `field ${at + 1} is larger than the ${largest} bytes that [max_field_size] allows.`;
+  }
+}

@@ -1,0 +1,144 @@
+import type { Dialect } from "./dialect.ts";
+
+/** Null for a field with nothing in it, not even quotes. An array for one in brackets. */
+export type Field = string | null | readonly string[];
+
+export type Row = { readonly line: number } & (
+  | { readonly fields: readonly Field[]; readonly spansLines: boolean }
+  | { readonly fault: string }
+);
+
+const ESCAPED: Readonly<Record<string, string>> = { n: "\n", r: "\r", t: "\t", b: "\b", f: "\f", "0": "\0" };
+
+/**
+ * The rows of some whole records, without blank lines and comments. Where DuckDB accepts a record, this reads it the
+ * same way. After a fault it carries on at the next line.
+ */
+export function* splitRows(text: string, firstLine: number, dialect: Dialect): Generator<Row> {
+  const scanner = new FieldScanner(text, dialect);
+  for (let start = 0, line = firstLine; start < text.length; ) {
+    const lineEnd = text.indexOf("\n", start) + 1;
+    const comment = dialect.comment !== undefined && text.startsWith(dialect.comment, start);
+    const fields = comment ? [] : scanner.fields(start);
+    const end = fields === undefined || comment ? lineEnd : scanner.at;
+    if (fields === undefined) {
+      const cause = "a quoted value is not closed, or has text after its closing quote.";
+      yield {
+        line,
+        fault: `${cause} If quotes are ordinary text here, set [quote] to [none]; if they are escaped, set [escape].`,
+      };
+    } else if (!isBlank(fields)) yield { line, fields, spansLines: end > lineEnd };
+    for (; start < end; line++) start = text.indexOf("\n", start) + 1;
+  }
+}
+
+/** Spreadsheets save an empty row as its separators. A lone `""` is a value, though. */
+function isBlank(fields: readonly Field[]): boolean {
+  if (fields.length === 1 && fields[0] === "") return false;
+  return fields.every((field) => field === null || (typeof field === "string" && /^[ \t]*$/.test(field)));
+}
+
+class FieldScanner {
+  at = 0;
+  readonly #text: string;
+  readonly #dialect: Dialect;
+
+  constructor(text: string, dialect: Dialect) {
+    this.#text = text;
+    this.#dialect = dialect;
+  }
+
+  /** The record at `start`, or undefined if its quoting is broken. Leaves `at` just past it. */
+  fields(start: number): Field[] | undefined {
+    const fields: Field[] = [];
+    this.at = start;
+    do {
+      const field = this.#field();
+      if (field === undefined) return undefined;
+      fields.push(field);
+    } while (this.#text[this.at++] === this.#dialect.delimiter);
+    if (this.#text[this.at - 1] === "\r") this.at++;
+    return fields;
+  }
+
+  #field(): Field | undefined {
+    const { quote, delimiter, brackets } = this.#dialect;
+    const text = this.#text;
+    if (text[this.at] === " " && delimiter !== " " && text[this.at + 1] === quote) this.at++;
+    if (text[this.at] !== quote) return (brackets && this.#bracketed()) || this.#bare();
+    const value = this.#quoted();
+    const inBrackets = brackets && value?.startsWith("[") && value.endsWith("]");
+    return inBrackets ? this.#members(value ?? "") : value;
+  }
+
+  #endsField(at: number): boolean {
+    const character = this.#text[at];
+    if (character === "\r") return this.#text[at + 1] === "\n";
+    return character === this.#dialect.delimiter || character === "\n";
+  }
+
+  #bare(): string | null {
+    const escapeCharacter = this.#dialect.quote === undefined ? this.#dialect.escape : undefined;
+    const text = this.#text;
+    let value = "";
+    let start = this.at;
+    for (; !this.#endsField(this.at); this.at++) {
+      if (text[this.at] !== escapeCharacter) continue;
+      const next = text[this.at + 1] ?? "\n";
+      if (next === "\n" || next === "\r") continue;
+      const isNull = next === "N" && value === "" && start === this.at && this.#endsField(this.at + 2);
+      value += text.slice(start, this.at) + (isNull ? "" : (ESCAPED[next] ?? next));
+      start = ++this.at + 1;
+    }
+    return value + text.slice(start, this.at) || null;
+  }
+
+  #quoted(): string | undefined {
+    const { quote, delimiter, escape: escapeCharacter } = this.#dialect;
+    const text = this.#text;
+    let value = "";
+    let start = ++this.at;
+    while (this.at < text.length) {
+      const character = text[this.at++];
+      if (character !== quote && character !== escapeCharacter) continue;
+      value += text.slice(start, this.at - 1);
+      const closed = this.at;
+      if (character === escapeCharacter) {
+        const next = text[this.at++] ?? "";
+        value +=
+          ESCAPED[next] ?? (next === quote || next === character || next === delimiter ? next : character + next);
+      } else {
+        while (text[this.at] === " " && delimiter !== " ") this.at++;
+        if (text[this.at] !== quote) return this.#endsField(this.at) ? value : undefined;
+        value += text.slice(closed, this.at++) || quote;
+      }
+      start = this.at;
+    }
+    return undefined;
+  }
+
+  /** `[a,b]` without quotes around it. Undefined if the field is not that. */
+  #bracketed(): string[] | undefined {
+    const text = this.#text;
+    if (text[this.at] !== "[") return undefined;
+    let quoted = false;
+    for (let end = this.at, depth = 0; text[end] !== "\n"; end++) {
+      if (text[end] === this.#dialect.quote) quoted = !quoted;
+      else if (!quoted && text[end] === "[") depth++;
+      else if (!quoted && text[end] === "]" && --depth === 0) {
+        if (!this.#endsField(end + 1)) return undefined;
+        const members = this.#members(text.slice(this.at, end + 1));
+        this.at = end + 1;
+        return members;
+      }
+    }
+    return undefined;
+  }
+
+  #members(bracketed: string): string[] {
+    const inner = bracketed.slice(1, -1);
+    const members = new FieldScanner(`${inner}\n`, { ...this.#dialect, delimiter: ",", brackets: false }).fields(0);
+    const fields = members === undefined || inner.includes("\n") ? inner.split(",") : members;
+    return fields.flatMap((member) => member ?? []);
+  }
+}

@@ -1,0 +1,94 @@
+import type { FileSchema } from "../files/file-format.ts";
+import { checkFieldCount, placeIn, type TextFile, unreadable } from "../text/text-file.ts";
+import { dateKindReader, TypeTally, type ValueKind, wholeNumberKind } from "../text/type-tally.ts";
+import { readJsonLines, recordsOf } from "./json-lines.ts";
+import { type JsonField, type JsonRecord, stringOf } from "./parse-record.ts";
+
+const DEFAULT_SAMPLE_ROWS = 20_000;
+/** Unless the sample was made smaller, short records leave it bytes to spare, which are searched for further keys. */
+const BYTES_PER_SAMPLED_ROW = 100;
+
+export async function inferSchema(file: TextFile, sampleRows: number): Promise<FileSchema | undefined> {
+  const { settings } = file.source;
+  const sample = new Sample(file);
+  const searched = settings.schema_sample_size < DEFAULT_SAMPLE_ROWS ? 0 : sampleRows * BYTES_PER_SAMPLED_ROW;
+  let bytes = 0;
+  let firstFault: { line: number; fault: string } | undefined;
+  sampling: for await (const lines of readJsonLines(file)) {
+    for (const found of recordsOf(lines, file)) {
+      if ("fault" in found) firstFault ??= found;
+      else if (found.record.repeated.length === 0 || sample.rows === 0)
+        sample.add(found.record, found.line, sampleRows);
+      if (sample.rows >= sampleRows && bytes >= searched) break sampling;
+    }
+    bytes += lines.bytes.length;
+  }
+  if (sample.rows > 0) return sample.schema();
+  if (firstFault && settings.error_mode === "fail_fast") throw unreadable(file, firstFault.fault, firstFault.line);
+  return undefined;
+}
+
+class Sample {
+  rows = 0;
+  readonly #file: TextFile;
+  readonly #dateKind: (value: string) => ValueKind;
+  readonly #tallies = new Map<string, TypeTally>();
+  /** Every path that has others beneath it. */
+  readonly #parents = new Set<string>();
+  /** Columns whose first value came after the sample proper. */
+  readonly #late = new Set<string>();
+  #envelope: string | undefined;
+
+  constructor(file: TextFile) {
+    this.#file = file;
+    this.#dateKind = dateKindReader(file.source.settings.datetime_format);
+  }
+
+  add({ fields }: JsonRecord, line: number, sampleRows: number): void {
+    const beyond = ++this.rows > sampleRows;
+    this.#envelope = this.rows === 1 ? envelopeKey(fields) : undefined;
+    for (const field of fields) {
+      if (field.kind === "object") continue;
+      const tally = this.#tallies.get(field.path) ?? this.#addColumn(field.path);
+      if (beyond && tally.empty) this.#late.add(field.path);
+      if (field.kind === "null" || (beyond && !this.#late.has(field.path))) continue;
+      const value = field.kind === "string" ? stringOf(field.json) : field.json;
+      tally.observe(this.#kindOf(field, value), value, line, field.kind !== "string");
+    }
+  }
+
+  schema(): FileSchema {
+    const columns = [...this.#tallies]
+      .filter(([path, tally]) => !(tally.empty && this.#parents.has(path)))
+      .map(([path, tally]) => tally.column(path, this.#file));
+    const key = this.#file.source.settings.records_path === undefined ? this.#envelope : undefined;
+    const advice = `To read each element as a row, set [records_path] to [${key}].`;
+    const warnings = key ? [`${placeIn(this.#file.object)} is one object around an array. ${advice}`] : [];
+    return { columns, warnings };
+  }
+
+  #addColumn(path: string): TypeTally {
+    const tally = new TypeTally();
+    this.#tallies.set(path, tally);
+    for (const parent of parentsOf(path)) this.#parents.add(parent);
+    checkFieldCount(this.#file, this.#tallies.size + this.#parents.size);
+    return tally;
+  }
+
+  #kindOf({ kind }: JsonField, value: string): ValueKind {
+    if (kind === "string") return this.#dateKind(value);
+    if (kind === "boolean") return kind;
+    return /^-?\d+$/.test(value) ? wholeNumberKind(value) : "double";
+  }
+}
+
+/** `a` and `a.b` for `a.b.c`. */
+export function parentsOf(path: string): string[] {
+  return [...path.matchAll(/\./g)].map(({ index }) => path.slice(0, index));
+}
+
+/** The top-level key under which a record has several objects, which are likely the real rows. */
+function envelopeKey(fields: readonly JsonField[]): string | undefined {
+  const keys = fields.filter(({ kind, path }) => kind === "object" && !path.includes(".")).map(({ path }) => path);
+  return keys.find((key, at) => key === keys[at + 1]);
+}

@@ -1,0 +1,64 @@
+import { checkRecordSize, type TextFile } from "./text-file.ts";
+
+export const LINE_FEED = 0x0a;
+export const CARRIAGE_RETURN = 0x0d;
+export const SPACE = 0x20;
+export const TAB = 0x09;
+
+const NEW_LINE = Buffer.from("\n");
+
+/** Each line with its line feed. */
+export function* linesOf(bytes: Buffer): Generator<Buffer> {
+  for (let at = 0; at < bytes.length; ) {
+    const end = bytes.indexOf(LINE_FEED, at) + 1 || bytes.length;
+    yield bytes.subarray(at, end);
+    at = end;
+  }
+}
+
+/** Whole records, ending in a line feed. */
+export interface Lines {
+  readonly bytes: Buffer;
+  readonly firstLine: number;
+  /** Whether every line passed the test. */
+  readonly ordinary: boolean;
+}
+
+export interface LineRules {
+  readonly firstLine: number;
+  /** The offset just past the last whole record, or 0. The bytes begin with a record. */
+  lastRecordEnd(bytes: Buffer): number;
+  /** `end` is the offset of the line feed. */
+  isOrdinary(bytes: Buffer, start: number, end: number): boolean;
+  /** What to add to a last line that has no line break. */
+  readonly lineBreak?: Buffer;
+}
+
+/** Cuts a stream at record ends, and counts its lines. */
+export async function* cutIntoLines(
+  file: TextFile,
+  chunks: AsyncIterable<Buffer>,
+  rules: LineRules,
+): AsyncGenerator<Lines> {
+  let line = rules.firstLine;
+  const survey = (bytes: Buffer): Lines => {
+    const firstLine = line;
+    let ordinary = true;
+    for (let start = 0; start < bytes.length; line++) {
+      const end = bytes.indexOf(LINE_FEED, start);
+      ordinary &&= rules.isOrdinary(bytes, start, end);
+      start = end + 1;
+    }
+    return { bytes, firstLine, ordinary };
+  };
+  let rest: Buffer = Buffer.alloc(0);
+  for await (const chunk of chunks) {
+    const bytes = rest.length === 0 ? chunk : Buffer.concat([rest, chunk]);
+    const end = rules.lastRecordEnd(bytes);
+    rest = bytes.subarray(end);
+    if (end > 0) yield survey(bytes.subarray(0, end));
+    checkRecordSize(file, rest, line);
+  }
+  if (rest.length > 0)
+    yield survey(rest.at(-1) === LINE_FEED ? rest : Buffer.concat([rest, rules.lineBreak ?? NEW_LINE]));
+}

@@ -1,0 +1,52 @@
+import { filePath, type Sql, sql } from "../contract/sql.ts";
+import type { PlacedProblem } from "../files/conversion/convert-rows.ts";
+import type { ErrorPolicy } from "../files/conversion/error-policy.ts";
+import type { FilePiece } from "./fetch-pieces.ts";
+import { placeIn } from "./text-file.ts";
+import type { TextRecord } from "./text-syntax.ts";
+
+export interface ParsedPieces {
+  /** The records that are kept, in a form that DuckDB cannot misread. */
+  readonly bytes: Buffer;
+  /** Reads them back from a file, as `part` (the piece's index), `line`, `t0`, `t1`, … */
+  from(path: string): Sql;
+  readonly dropped: number;
+  readonly errors: number;
+  readonly problems: readonly PlacedProblem[];
+}
+
+/** Parses the pieces in JavaScript, and sets `lists` for each column that holds several values. */
+export function parsePieces(pieces: readonly FilePiece[], lists: boolean[], policy: ErrorPolicy): ParsedPieces {
+  const kept: (TextRecord & { part: number })[] = [];
+  const problems: PlacedProblem[] = [];
+  let errors = 0;
+  let dropped = 0;
+  for (const [part, piece] of pieces.entries()) {
+    for (const { line, cells, problem } of piece.records()) {
+      if (problem && errors++ < policy.wantedProblems) {
+        problems.push({ ...problem, place: placeIn(piece.file.object, line), position: [part, line] });
+      }
+      if (problem && (problem.scope === "row" || policy.skipsRows)) dropped++;
+      else kept.push({ part, line, cells });
+      for (const [at, values] of cells.entries()) lists[at] ||= values !== undefined && values.length > 1;
+    }
+  }
+  const lines = kept.map(({ part, line, cells }) => {
+    const members = cells.map((values, at) =>
+      values?.length ? `,"t${at}":${lists[at] ? `[${values}]` : values[0]}` : "",
+    );
+    return `{"part":${part},"line":${line}${members.join("")}}\n`;
+  });
+  const bytes = Buffer.from(lines.join(""));
+  const columns = lists.map((list, at) => sql`t${at}: ${list ? sql`'VARCHAR[]'` : sql`'VARCHAR'`}`);
+  const from = (path: string): Sql =>
+    readJsonSql(filePath(path), [sql`part: 'BIGINT'`, sql`line: 'BIGINT'`, ...columns], bytes.length);
+  return { bytes, from, dropped, errors, problems };
+}
+
+/** Reads one JSON object a line, with nothing left to guess. Each of `columns` is a `key: type` pair. */
+export function readJsonSql(paths: Sql, columns: readonly Sql[], longestLine = 0): Sql {
+  return sql`read_json(${paths}, format = 'newline_delimited', records = true, auto_detect = false,
+    compression = 'uncompressed', hive_partitioning = false, columns = {${columns}},
+    maximum_object_size = ${Math.max(longestLine, 16 * 1024 * 1024)})`;
+}

@@ -1,0 +1,57 @@
+import { isUtf8 } from "node:buffer";
+import { decompress } from "./decompress.ts";
+import { linesOf } from "./lines.ts";
+import { type TextFile, unreadable } from "./text-file.ts";
+
+const BYTE_ORDER_MARK = Buffer.from("\ufeff");
+const CAUTIOUS_CHUNK_BYTES = 256 * 1024;
+const CHUNK_BYTES = 1024 * 1024;
+
+/**
+ * A file's text as UTF-8, without a byte-order mark, in chunks that may end anywhere. Text that was stored as UTF-8 is
+ * never decoded here, so whoever cuts it into records calls `checkUtf8` on them.
+ */
+export async function* readText(file: TextFile): AsyncGenerator<Buffer> {
+  const { settings, context } = file.source;
+  const decoder = settings.encoding === undefined ? undefined : new TextDecoder(settings.encoding, { fatal: true });
+  const chunks = decoder && decoder.encoding !== "utf-8" ? transcode(file, decoder) : decompress(file);
+  const size = Math.min(file.cautious ? CAUTIOUS_CHUNK_BYTES : CHUNK_BYTES, Math.ceil(context.spool.batchBytes / 2));
+  let first = true;
+  for await (const chunk of chunks) {
+    const marked = first && BYTE_ORDER_MARK.equals(chunk.subarray(0, BYTE_ORDER_MARK.length));
+    first &&= chunk.length === 0;
+    for (let at = marked ? BYTE_ORDER_MARK.length : 0; at < chunk.length; at += size) {
+      file.source.access.signal.throwIfAborted();
+      yield chunk.subarray(at, at + size);
+    }
+  }
+}
+
+/** `lineAt` gives the file's number for the nth line of `bytes`, counted from 0. */
+export function checkUtf8(file: TextFile, bytes: Buffer, lineAt: (nth: number) => number): void {
+  if (!isUtf8(bytes)) throw invalidText(file, lineAt([...linesOf(bytes)].findIndex((line) => !isUtf8(line))));
+}
+
+export function invalidText(file: TextFile, line: number): Error {
+  const encoding = file.source.settings.encoding ?? "UTF-8";
+  const remedy = "Set [encoding] to the file's character set, such as [windows-1252] or [utf-16le].";
+  return unreadable(file, `the bytes are not valid ${encoding} text. ${remedy}`, line);
+}
+
+async function* transcode(file: TextFile, decoder: InstanceType<typeof TextDecoder>): AsyncGenerator<Buffer> {
+  let line = 1;
+  const decode = (bytes?: Buffer): string => {
+    try {
+      const decoded = decoder.decode(bytes, { stream: bytes !== undefined });
+      if (decoded.includes("\n")) line++;
+      return decoded;
+    } catch {
+      throw invalidText(file, line);
+    }
+  };
+  for await (const chunk of decompress(file)) {
+    // One line at a time, so that a failure has a line number.
+    yield Buffer.from(Array.from(linesOf(chunk), (bytes) => decode(bytes)).join(""));
+  }
+  yield Buffer.from(decode());
+}

@@ -1,0 +1,171 @@
+import { setMaxListeners } from "node:events";
+import type { Settings } from "../../config/settings.ts";
+import type { Batch, JsonObject } from "../contract/table.ts";
+import type { ConvertedRows } from "../files/conversion/convert-rows.ts";
+import type { FileScan, FileSchema, FileSource, FormatReader } from "../files/file-format.ts";
+import type { StoredObject } from "../storage/object-store.ts";
+import { hasCompressedName } from "./decompress.ts";
+import { type FilePiece, fetchPieces } from "./fetch-pieces.ts";
+import { PieceDecoder } from "./piece-decoder.ts";
+import { ahead } from "./read-ahead.ts";
+import type { TextFile } from "./text-file.ts";
+import type { TextSyntax } from "./text-syntax.ts";
+
+const CAUTIOUS_BATCH_BYTES = 128 * 1024;
+const FIRST_BATCH_BYTES = 8 * 1024 * 1024;
+const LARGEST_BATCH_BYTES = 32 * 1024 * 1024;
+/** How much is parsed in JavaScript at a time. */
+const RUN_BYTES = 512 * 1024;
+/** Files that differ in layout or constants need a spool file each. */
+const MAX_PARTS = 200;
+const TYPICAL_ROW_BYTES = 150;
+const TYPICAL_COMPRESSION = 6;
+
+interface Gathered {
+  readonly pieces: readonly FilePiece[];
+  readonly last: boolean;
+}
+
+/** Reads CSV or NDJSON: fetches pieces, gathers them into batches and has each decoded. */
+export class TextReader implements FormatReader {
+  readonly #source: FileSource;
+  readonly #limits: Settings["limits"];
+  readonly #syntax: TextSyntax;
+  readonly #profile = { rows_read: 0, text_bytes: 0, irregular_bytes: 0 };
+
+  constructor(source: FileSource, limits: Settings["limits"], syntax: TextSyntax) {
+    this.#source = source;
+    this.#limits = limits;
+    this.#syntax = syntax;
+  }
+
+  async readSchema(object: StoredObject, sampleRows: number): Promise<FileSchema | undefined> {
+    const { source, stop } = this.#stoppable();
+    try {
+      return await this.#syntax.readSchema({ object, source, limits: this.#limits, cautious: true }, sampleRows);
+    } finally {
+      stop();
+    }
+  }
+
+  async estimateRows({ files }: FileScan): Promise<number> {
+    const sizes = files.map(({ object }) => object.size * (hasCompressedName(object.key) ? TYPICAL_COMPRESSION : 1));
+    return Math.ceil(sizes.reduce((sum, size) => sum + size, 0) / TYPICAL_ROW_BYTES);
+  }
+
+  async explain({ files, origins }: FileScan): Promise<JsonObject> {
+    return {
+      columns: origins.flatMap((origin) => (origin.kind === "stored" ? origin.path : [])),
+      bytes: files.reduce((sum, { object }) => sum + object.size, 0),
+    };
+  }
+
+  profile(): JsonObject {
+    return { ...this.#profile };
+  }
+
+  async *batches(scan: FileScan): AsyncGenerator<Batch> {
+    const { limit, expectedRows } = scan.request;
+    const cautious = expectedRows !== undefined || limit?.order.length === 0;
+    const { source, stop } = this.#stoppable();
+    const decoder = new PieceDecoder(source, scan, this.#syntax);
+    const textFile = (object: StoredObject): TextFile => ({ object, source, limits: this.#limits, cautious });
+    const pieces = fetchPieces(scan.files, decoder.syntax, (file) => textFile(file.object));
+    const largest = Math.min(LARGEST_BATCH_BYTES, source.context.spool.batchBytes);
+    let size = Math.min(largest, cautious ? CAUTIOUS_BATCH_BYTES : FIRST_BATCH_BYTES);
+    // A few small files may well hold the rows that are wanted.
+    let most = cautious ? 2 : Number.POSITIVE_INFINITY;
+    try {
+      let next: Promise<Gathered> | undefined;
+      for (let last = false; !last; ) {
+        const gathered: Gathered = await (next ?? gather(pieces, size, most, decoder));
+        last = gathered.last;
+        size = Math.min(largest, size * 4);
+        most *= 4;
+        next = last || (cautious && size < largest) ? undefined : ahead(gather(pieces, size, most, decoder));
+        yield* this.#decode(gathered, decoder);
+      }
+    } finally {
+      stop();
+      await pieces.return(undefined);
+    }
+  }
+
+  async *#decode({ pieces, last }: Gathered, decoder: PieceDecoder): AsyncGenerator<Batch> {
+    const batchOf = ({ sql, lists, release, rows }: ConvertedRows, ends: boolean): Batch => {
+      this.#profile.rows_read += rows;
+      if (last && ends) decoder.finish();
+      return { kind: "rows", sql, lists, release, last: last && ends };
+    };
+    this.#profile.text_bytes += sizeOf(pieces);
+    if (pieces.length === 0) return decoder.finish();
+    const whole = await decoder.decodeDirectly(pieces);
+    if (whole) {
+      yield batchOf(whole, true);
+      return;
+    }
+    // Most of the batch is probably in order, so only the runs that are not take the slow route.
+    const runs = splitIntoRuns(pieces);
+    for (const run of runs) {
+      const direct = runs.length > 1 ? await decoder.decodeDirectly(run) : undefined;
+      if (direct === undefined) this.#profile.irregular_bytes += sizeOf(run);
+      yield batchOf(direct ?? (await decoder.decodeCarefully(run)), run === runs.at(-1));
+    }
+  }
+
+  /** The same source, with a way to end its downloads before the query ends. */
+  #stoppable(): { source: FileSource; stop(): void } {
+    const controller = new AbortController();
+    const { signal, usage } = this.#source.access;
+    const abort = (): void => controller.abort(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort, { once: true });
+    setMaxListeners(0, signal, controller.signal);
+    const stop = (): void => {
+      signal.removeEventListener("abort", abort);
+      controller.abort();
+    };
+    return { source: { ...this.#source, access: { signal: controller.signal, usage } }, stop };
+  }
+}
+
+/** Takes pieces until they come to `bytes`, or span `mostFiles`. */
+async function gather(
+  source: AsyncGenerator<FilePiece>,
+  bytes: number,
+  mostFiles: number,
+  decoder: PieceDecoder,
+): Promise<Gathered> {
+  const pieces: FilePiece[] = [];
+  for (let size = 0, parts = 0, files = 0; size < bytes && parts < MAX_PARTS && files < mostFiles; ) {
+    const { done, value: piece } = await source.next();
+    if (done) return { pieces, last: true };
+    const previous = pieces.at(-1);
+    if (previous?.file !== piece.file) {
+      files++;
+      if (!previous || previous.direct !== piece.direct) parts++;
+      else if (decoder.constantsKey(previous.file) !== decoder.constantsKey(piece.file)) parts++;
+    }
+    size += piece.bytes.length;
+    pieces.push(piece);
+  }
+  return { pieces, last: false };
+}
+
+function splitIntoRuns(pieces: readonly FilePiece[]): FilePiece[][] {
+  const runs: FilePiece[][] = [];
+  let size = RUN_BYTES;
+  for (const piece of pieces) {
+    if (size >= RUN_BYTES) {
+      runs.push([]);
+      size = 0;
+    }
+    runs.at(-1)?.push(piece);
+    size += piece.bytes.length;
+  }
+  return runs;
+}
+
+function sizeOf(pieces: readonly FilePiece[]): number {
+  return pieces.reduce((sum, piece) => sum + piece.bytes.length, 0);
+}

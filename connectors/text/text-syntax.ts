@@ -1,0 +1,59 @@
+import type { Sql } from "../contract/sql.ts";
+import type { RowProblem } from "../files/conversion/error-policy.ts";
+import type { FileSchema, StoredColumn } from "../files/file-format.ts";
+import type { TextFile } from "./text-file.ts";
+
+/** What sets one text format apart, for one dataset in one query. */
+export interface TextSyntax {
+  readSchema(file: TextFile, sampleRows: number): Promise<FileSchema | undefined>;
+  /** Starts one scan, which reads `columns` of the dataset's `schema`. */
+  scan(columns: readonly StoredColumn[], schema: ScanSchema): SyntaxScan;
+}
+
+export interface ScanSchema {
+  readonly columns: readonly StoredColumn[];
+  readonly declaredOnly: boolean;
+  readonly warnOfExtraColumns: boolean;
+}
+
+export interface SyntaxScan {
+  pieces(file: TextFile): AsyncGenerator<Piece>;
+  /** Turns one value, as read by either route, into the text to convert or NULL. */
+  cleanSql(value: Sql, column: StoredColumn): Sql;
+  /** Called once every file has been read. `filled` says which columns had a value anywhere. */
+  finish?(filled: readonly boolean[]): void;
+}
+
+/**
+ * About a megabyte of whole records from one file, as UTF-8. DuckDB reads ordinary pieces directly. The others, and
+ * those that it stumbles over, are parsed in JavaScript, which has the last word on what a record means.
+ */
+export interface Piece {
+  readonly bytes: Buffer;
+  /** Undefined if the piece is known not to be ordinary. Pieces with the same one can share a spool file. */
+  readonly direct: DirectRead | undefined;
+  records(): Iterable<TextRecord>;
+}
+
+export interface DirectRead {
+  /**
+   * A SELECT over the list of `paths`, giving `file_index` and the scan's columns as `t0`, `t1`, … Each is a VARCHAR,
+   * or a list of them where `lists` says so. It must fail rather than give anything but what `records` would.
+   */
+  select(paths: Sql, lists: readonly boolean[]): Sql;
+}
+
+export interface TextRecord {
+  readonly line: number;
+  /** Per column of the scan, its values, each as JSON. Empty for a broken record. */
+  readonly cells: readonly (readonly string[] | undefined)[];
+  readonly problem?: Omit<RowProblem, "place">;
+}
+
+export function brokenRecord(line: number, cause: string): TextRecord {
+  return { line, cells: [], problem: { cause, scope: "row" } };
+}
+
+export function holdsText({ column }: StoredColumn): boolean {
+  return column.type === "keyword" || column.type === "text" || column.type === "version";
+}
