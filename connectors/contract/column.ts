@@ -50,6 +50,8 @@ export interface Search {
 interface Typed {
   readonly name: string;
   readonly type: ColumnType;
+  /** Set where no cell can hold several values, as in a partition column. */
+  readonly singleValued?: boolean;
 }
 
 /** Something a scan can deliver. The role tells a file's own `_id` column from the metadata of that name. */

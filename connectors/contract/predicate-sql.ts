@@ -3,7 +3,7 @@ import type { Cell, Comparison, ComputedPredicate, PatternPart, Predicate } from
 import { scalarListSql, scalarSql } from "./scalar.ts";
 import { allOf, anyOf, type Sql, sql, text } from "./sql.ts";
 
-const OPERATORS: Readonly<Record<Comparison, Sql>> = {
+export const COMPARISON_SQL: Readonly<Record<Comparison, Sql>> = {
   "=": sql`=`,
   "!=": sql`<>`,
   "<": sql`<`,
@@ -43,7 +43,7 @@ export function predicateSql(predicate: Predicate, cellOf: (column: Column) => C
       return sql`(${cellOf(predicate.column).sql} IS ${predicate.negated ? sql`NOT NULL` : sql`NULL`})`;
     case "compare": {
       const { column, comparison, value } = predicate;
-      return sql`(${onlyValue(cellOf(column))} ${OPERATORS[comparison]} ${scalarSql(value, column.type)})`;
+      return sql`(${onlyValue(cellOf(column))} ${COMPARISON_SQL[comparison]} ${scalarSql(value, column.type)})`;
     }
     case "in": {
       const value = onlyValue(cellOf(predicate.column));

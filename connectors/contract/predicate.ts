@@ -4,6 +4,26 @@ import type { Sql } from "./sql.ts";
 
 export type Comparison = "=" | "!=" | "<" | "<=" | ">" | ">=";
 
+/** The same test with its sides swapped. */
+export const MIRRORED: Readonly<Record<Comparison, Comparison>> = {
+  "=": "=",
+  "!=": "!=",
+  "<": ">",
+  "<=": ">=",
+  ">": "<",
+  ">=": "<=",
+};
+
+/** What holds of a value exactly when the comparison does not. */
+export const OPPOSITE: Readonly<Record<Comparison, Comparison>> = {
+  "=": "!=",
+  "!=": "=",
+  "<": ">=",
+  "<=": ">",
+  ">": "<=",
+  ">=": "<",
+};
+
 /** Literal text, any run of characters, or exactly one character. */
 export type PatternPart = { readonly literal: string } | "any" | "one";
 

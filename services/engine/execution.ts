@@ -1,4 +1,5 @@
 import { sql } from "../../connectors/contract/sql.ts";
+import type { JsonObject } from "../../connectors/contract/table.ts";
 import { interleave } from "./interleave.ts";
 import { Join, type JoinHost } from "./join.ts";
 import { JoinNotes } from "./join-notes.ts";
@@ -7,7 +8,7 @@ import { type Relation, refine } from "./relation.ts";
 import { RowStore } from "./row-store.ts";
 import { type KeyFilters, NO_KEY_FILTERS, Scans } from "./scans.ts";
 import type { Session } from "./session.ts";
-import type { GatherStep, LimitStep, SharedStep, Step } from "./step.ts";
+import { type GatherStep, type LimitStep, type SharedStep, type Step, scansOf } from "./step.ts";
 
 type Gathering = Pick<GatherStep, "input" | "reduce" | "finish" | "whole">;
 
@@ -31,6 +32,13 @@ export class Execution implements JoinHost {
   async result<Result>(read: (rows: Relation) => Promise<Result>): Promise<Result> {
     const all = await this.#gather({ input: this.#root, reduce: same, finish: same, whole: same }, NO_KEY_FILTERS);
     return consume(all, read);
+  }
+
+  /** What each source was asked and what it cost. */
+  profile(): JsonObject {
+    const tables = new Set(scansOf(this.#root).map(({ table }) => table));
+    const sources = [...tables].map((table) => ({ name: table.name, class: table.class, ...table.profile() }));
+    return { sources, joins: this.notes.sentences() };
   }
 
   async *run(step: Step, narrowing: KeyFilters): Pieces {

@@ -29,6 +29,7 @@ export const STRING = ["keyword", "text"] as const;
 export const INSTANT = ["date", "date_nanos"] as const;
 export const SPAN = ["date_period", "time_duration"] as const;
 export const ORDERED = ["boolean", ...NUMERIC, ...STRING, ...INSTANT, "ip", "version"] as const;
+export const ANY_VALUE = [...ORDERED, "dense_vector"] as const;
 
 export function isOneOf<Type extends EsqlType>(type: EsqlType, family: readonly Type[]): type is Type {
   return (family as readonly EsqlType[]).includes(type);

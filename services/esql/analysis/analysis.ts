@@ -1,0 +1,60 @@
+import type { Namespace } from "../../../catalog/namespace.ts";
+import type { ColumnType } from "../../../connectors/contract/column.ts";
+import type { Session } from "../../engine/session.ts";
+import type { Emitter } from "../emit/emitter.ts";
+import type { Attribute, Site } from "../plan/expression.ts";
+import type { Query, Span } from "../syntax/ast.ts";
+import { positionOf } from "../syntax/position.ts";
+import type { Pipeline } from "./pipeline.ts";
+import { Problems } from "./problems.ts";
+import type { QuerySettings } from "./query-settings.ts";
+
+export interface AnalysisInput {
+  readonly text: string;
+  readonly session: Session;
+  readonly namespace: Namespace;
+  readonly settings: QuerySettings;
+  readonly emitter: Emitter;
+}
+
+/** The state of one pass over a query. */
+export class Analysis {
+  readonly input: AnalysisInput;
+  readonly problems: Problems;
+  /** Names that an earlier pass found in no source, which `unmapped_fields` adds to each. */
+  readonly unmapped: readonly string[];
+  readonly unknownColumns = new Set<string>();
+  /** Raised only if this pass is the one that counts. */
+  readonly warnings: string[] = [];
+  readonly subquery: (query: Query) => Promise<Pipeline>;
+
+  constructor(
+    input: AnalysisInput,
+    unmapped: readonly string[],
+    analyzeQuery: (query: Query, analysis: Analysis) => Promise<Pipeline>,
+  ) {
+    this.input = input;
+    this.problems = new Problems(input.text);
+    this.unmapped = unmapped;
+    this.subquery = (query) => analyzeQuery(query, this);
+  }
+
+  attribute(label: string, type: ColumnType): Attribute {
+    return { id: this.input.emitter.nextId(), label, type };
+  }
+
+  textOf(span: Span): string {
+    return this.input.text.slice(span.start, span.end);
+  }
+
+  /** Most sites never raise a warning, and finding the line means reading the query up to it. */
+  siteOf(span: Span): Site {
+    const { text } = this.input;
+    return { text: this.textOf(span), position: () => positionOf(text, span.start) };
+  }
+
+  warn(span: Span, message: string): void {
+    const { line, column } = positionOf(this.input.text, span.start);
+    this.warnings.push(`Line ${line}:${column}: ${message}`);
+  }
+}

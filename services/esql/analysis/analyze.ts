@@ -1,0 +1,105 @@
+import type { Attribute } from "../plan/expression.ts";
+import type { OrderKey, Plan } from "../plan/plan.ts";
+import type { Command, Query, SourceCommand } from "../syntax/ast.ts";
+import { Analysis, type AnalysisInput } from "./analysis.ts";
+import { drop, keep, rename } from "./commands/columns.ts";
+import { extract } from "./commands/extract.ts";
+import { fork } from "./commands/fork.ts";
+import { from, unknownSource } from "./commands/from.ts";
+import { inlineStats } from "./commands/inline-stats.ts";
+import { join } from "./commands/join.ts";
+import { dedup, limit, sort, takeFirst } from "./commands/order.ts";
+import { evaluate, expand, row, sample, showInfo, where } from "./commands/rows.ts";
+import { stats } from "./commands/stats.ts";
+import type { Pipeline } from "./pipeline.ts";
+import { unsupportedCommand } from "./unsupported.ts";
+
+const DEFAULT_LIMIT = 1000;
+
+export interface AnalyzedQuery {
+  readonly plan: Plan;
+  readonly columns: readonly { readonly name: string; readonly attribute: Attribute }[];
+  readonly order: readonly OrderKey[];
+}
+
+/** Resolves names, checks types and folds constants. Throws one error with all of the query's problems. */
+export async function analyze(query: Query, input: AnalysisInput): Promise<AnalyzedQuery> {
+  let analysis = new Analysis(input, [], analyzeQuery);
+  let pipeline = await analyzeQuery(query, analysis);
+  if (input.settings.unmappedFields !== "default" && analysis.unknownColumns.size > 0) {
+    analysis = new Analysis(input, [...analysis.unknownColumns], analyzeQuery);
+    pipeline = await analyzeQuery(query, analysis);
+  }
+  analysis.problems.throwIfAny();
+  if (!pipeline.limited) {
+    takeFirst(DEFAULT_LIMIT, pipeline);
+    input.session.warn(`No limit defined, adding default limit of [${DEFAULT_LIMIT}]`);
+  }
+  for (const warning of analysis.warnings) input.session.warn(warning);
+  const columns = [...pipeline.columns].map(([name, { attribute }]) => ({ name, attribute }));
+  return { plan: pipeline.plan, columns, order: pipeline.order };
+}
+
+async function analyzeQuery({ source, commands }: Query, analysis: Analysis): Promise<Pipeline> {
+  const pipeline = await start(source, analysis);
+  await applyAll(commands, pipeline);
+  return pipeline;
+}
+
+async function start(source: SourceCommand, analysis: Analysis): Promise<Pipeline> {
+  switch (source.kind) {
+    case "from":
+      return from(source, analysis);
+    case "row":
+      return row(source, analysis);
+    case "show_info":
+      return showInfo(source, analysis);
+    case "unsupported":
+      analysis.problems.add(source.span, unsupportedCommand(source.name));
+      return unknownSource(analysis);
+  }
+}
+
+async function applyAll(commands: readonly Command[], pipeline: Pipeline): Promise<void> {
+  for (const command of commands) await apply(command, pipeline);
+}
+
+async function apply(command: Command, pipeline: Pipeline): Promise<void> {
+  switch (command.kind) {
+    case "where":
+      return where(command, pipeline);
+    case "eval":
+      return evaluate(command, pipeline);
+    case "keep":
+      return keep(command, pipeline);
+    case "drop":
+      return drop(command, pipeline);
+    case "rename":
+      return rename(command, pipeline);
+    case "sort":
+      return sort(command, pipeline);
+    case "limit":
+      return limit(command, pipeline);
+    case "dedup":
+      return dedup(pipeline);
+    case "sample":
+      return sample(command, pipeline);
+    case "mv_expand":
+      return expand(command, pipeline);
+    case "stats":
+      return stats(command, pipeline);
+    case "inline_stats":
+      return inlineStats(command, pipeline);
+    case "dissect":
+    case "grok":
+    case "uri_parts":
+      return extract(command, pipeline);
+    case "join":
+      return join(command, pipeline);
+    case "fork":
+      return fork(command, pipeline, applyAll);
+    case "unsupported":
+      pipeline.analysis.problems.add(command.span, unsupportedCommand(command.name));
+      pipeline.hasUnknownColumns = true;
+  }
+}

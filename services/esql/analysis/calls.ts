@@ -1,0 +1,128 @@
+import type { ColumnType } from "../../../connectors/contract/column.ts";
+import { sql } from "../../../connectors/contract/sql.ts";
+import { stateOfRows } from "../emit/aggregate-sql.ts";
+import { ExpressionSql } from "../emit/expression-sql.ts";
+import {
+  type AggregateFunction,
+  CallProblem,
+  type DerivedAggregate,
+  type FunctionDefinition,
+  type ScalarFunction,
+} from "../functions/definition.ts";
+import { FUNCTIONS_BY_NAME } from "../functions/table.ts";
+import { type Call, call, type Expression, literal, reference } from "../plan/expression.ts";
+import type { AggregateCall } from "../plan/plan.ts";
+import type { Span } from "../syntax/ast.ts";
+import { type EsqlType, isColumnType } from "../types.ts";
+import type { Analysis } from "./analysis.ts";
+import { fitArguments, resultTypeOf, typeNulls } from "./arguments.ts";
+import { CASTS } from "./conversions.ts";
+import { fold } from "./fold.ts";
+import { INVALID } from "./problems.ts";
+
+/** What an aggregate call needs from the STATS around it. */
+export interface Aggregation {
+  column(name: string, span: Span): Expression;
+  /** Adds the call to the command, and gives its result. */
+  add(call: Omit<AggregateCall, "filter">): Expression;
+}
+
+/** Builds typed calls that stand for the text at one place in the query. */
+export class Calls {
+  readonly #analysis: Analysis;
+  readonly #span: Span;
+  readonly #aggregation: Aggregation | undefined;
+
+  constructor(analysis: Analysis, span: Span, aggregation?: Aggregation) {
+    this.#analysis = analysis;
+    this.#span = span;
+    this.#aggregation = aggregation;
+  }
+
+  /** Gives a literal if the arguments are, and `INVALID` after reporting a problem. */
+  async make(
+    definition: FunctionDefinition,
+    args: readonly Expression[],
+    argumentTexts: readonly string[] = [],
+  ): Promise<Expression> {
+    if (args.includes(INVALID)) return INVALID;
+    const { problems, input } = this.#analysis;
+    const text = this.#analysis.textOf(this.#span);
+    try {
+      const written = { definition, args, text, argumentTexts, timeZone: input.settings.timeZone };
+      const fitted = await fitArguments(written, (argument, type) => this.convert(argument, type));
+      if (fitted.includes(INVALID)) return INVALID;
+      const type = resultTypeOf(definition, fitted);
+      if (definition.kind === "scalar") return await this.#scalar(definition, fitted, type);
+      if (!this.#aggregation) throw new CallProblem(`aggregate function [${text}] not allowed outside STATS command`);
+      if (definition.kind === "derived") return await this.#expand(definition, fitted, this.#aggregation);
+      return this.#aggregation.add(this.#aggregate(definition, fitted, type as ColumnType));
+    } catch (error) {
+      if (error instanceof CallProblem) return problems.add(this.#span, error.message);
+      throw error;
+    }
+  }
+
+  named(name: string, ...args: readonly Expression[]): Promise<Expression> {
+    const definition = FUNCTIONS_BY_NAME.get(name);
+    if (!definition) throw new Error(`The function table has no ${name}`);
+    return this.make(definition, args);
+  }
+
+  async convert(value: Expression, type: EsqlType): Promise<Expression> {
+    if (value.type === type || value === INVALID) return value;
+    if (value.constant === null || value.type === "null") return literal(type, null);
+    return this.make(CASTS.get(type) as FunctionDefinition, [value]);
+  }
+
+  async #scalar(definition: ScalarFunction, args: readonly Expression[], type: EsqlType): Promise<Expression> {
+    const { input } = this.#analysis;
+    const isNull = definition.handlesNull ? type === "null" : args.some(({ constant }) => constant === null);
+    if (isNull) return literal(type, null);
+    const isConstant = args.every((argument) => argument.kind === "literal");
+    const known = isConstant ? definition.fold?.(args, input.emitter.environment) : undefined;
+    if (known !== undefined) return literal(type, known);
+
+    const made = call(definition, type, typeNulls(definition, args), this.#analysis.siteOf(this.#span));
+    if (isConstant && isColumnType(type) && type !== "unsupported") return fold(made, type, input);
+    this.#rehearsal().cell({ ...made, args: this.#standIns(made.args) });
+    return made;
+  }
+
+  #aggregate(
+    definition: AggregateFunction,
+    args: readonly Expression[],
+    type: ColumnType,
+  ): Omit<AggregateCall, "filter"> {
+    const site = this.#analysis.siteOf(this.#span);
+    const made = {
+      definition,
+      args: typeNulls(definition, args),
+      site,
+      attribute: this.#analysis.attribute(site.text, type),
+    };
+    stateOfRows({ ...made, args: this.#standIns(made.args), filter: undefined }, this.#rehearsal());
+    return made;
+  }
+
+  #expand(definition: DerivedAggregate, args: readonly Expression[], aggregation: Aggregation): Promise<Expression> {
+    return definition.expand<Expression>(args, {
+      call: async (name, ...terms) => this.named(name, ...(await Promise.all(terms))),
+      literal,
+      column: (name) => aggregation.column(name, this.#span),
+    });
+  }
+
+  /** Writing a call's SQL once, to be thrown away, is how its definition gets to refuse a constant. */
+  #rehearsal(): ExpressionSql {
+    const emitter = { ...this.#analysis.input.emitter, report: undefined, script: () => sql`NULL` };
+    return new ExpressionSql(emitter, () => ({ sql: sql`cell`, list: false }));
+  }
+
+  /** Inner calls have had their own rehearsal. */
+  #standIns(args: Call["args"]): Expression[] {
+    return args.map((each) =>
+      each.kind === "call" ? reference({ id: 0, label: "", type: each.type as ColumnType }) : each,
+    );
+  }
+}

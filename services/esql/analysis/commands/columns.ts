@@ -1,0 +1,63 @@
+import type { CommandOf, NamePattern } from "../../syntax/ast.ts";
+import type { NamedColumn, Pipeline } from "../pipeline.ts";
+import { suggestion } from "../problems.ts";
+
+/** A column goes where the entry that claims it stands. An exact name beats a wildcard, which beats a lone `*`. */
+export function keep({ patterns }: CommandOf<"keep">, pipeline: Pipeline): void {
+  const claims = new Map<string, number>();
+  for (const pattern of patterns) {
+    const strength = pattern.pieces.length === 1 ? 2 : Number(!isEverything(pattern));
+    for (const name of matching(pattern, pipeline)) {
+      if (strength < (claims.get(name) ?? 0)) continue;
+      claims.delete(name);
+      claims.set(name, strength);
+    }
+  }
+  pipeline.columns = new Map([...claims.keys()].map((name) => [name, pipeline.columns.get(name) as NamedColumn]));
+}
+
+export function drop({ patterns }: CommandOf<"drop">, pipeline: Pipeline): void {
+  const everything = patterns.find(isEverything);
+  if (everything) pipeline.analysis.problems.add(everything.span, "Removing all fields is not allowed [*]");
+  else for (const name of patterns.flatMap((pattern) => matching(pattern, pipeline))) pipeline.columns.delete(name);
+}
+
+export function rename({ renames }: CommandOf<"rename">, pipeline: Pipeline): void {
+  for (const { from, to } of renames) {
+    if (!pipeline.find(from)) pipeline.assume(from);
+    const others = [...pipeline.columns].filter(([name]) => name === from.name || name !== to.name);
+    pipeline.columns = new Map(others.map(([name, column]) => [name === from.name ? to.name : name, column]));
+  }
+}
+
+function isEverything({ pieces }: NamePattern): boolean {
+  return pieces.length > 1 && pieces.every((piece) => piece === "");
+}
+
+function matching(pattern: NamePattern, pipeline: Pipeline): string[] {
+  const { pieces, span } = pattern;
+  const written = pieces.join("*");
+  if (pieces.length === 1) {
+    if (!pipeline.find({ name: written, span })) pipeline.assume({ name: written, span });
+    return [written];
+  }
+  const names = [...pipeline.columns.keys()].filter((name) => fits(name, pieces));
+  if (names.length === 0 && !isEverything(pattern) && !pipeline.hasUnknownColumns) {
+    const near = suggestion(pieces.join(""), pipeline.columns.keys());
+    pipeline.analysis.problems.add(span, `No matches found for pattern [${written}]${near}`);
+  }
+  return names;
+}
+
+/** Takes each middle piece at its first place, which cannot backtrack as a regular expression would. */
+function fits(name: string, pieces: readonly string[]): boolean {
+  const [first = "", ...middle] = pieces;
+  const last = middle.pop() ?? "";
+  let from = first.length;
+  for (const piece of middle) {
+    const at = name.indexOf(piece, from);
+    if (at < 0) return false;
+    from = at + piece.length;
+  }
+  return name.startsWith(first) && name.endsWith(last) && name.length - last.length >= from;
+}

@@ -1,0 +1,101 @@
+import type { Comparison } from "../../../../connectors/contract/predicate.ts";
+import { MIRRORED } from "../../../../connectors/contract/predicate.ts";
+import { COMPARISONS } from "../../functions/comparison.ts";
+import { conjunctsOf } from "../../plan/expression.ts";
+import type { JoinCondition } from "../../plan/plan.ts";
+import { withConditions } from "../../plan/traversal.ts";
+import type * as ast from "../../syntax/ast.ts";
+import { resolveCondition } from "../expressions.ts";
+import { joinCondition } from "../join-keys.ts";
+import type { NamedColumn, Pipeline } from "../pipeline.ts";
+import { from } from "./from.ts";
+
+export async function join(command: ast.CommandOf<"join">, left: Pipeline): Promise<void> {
+  const { analysis } = left;
+  const source = command.right;
+  if (command.type === "lookup" && source.kind === "pattern" && source.pattern.includes("*")) {
+    analysis.problems.add(source.span, `invalid index pattern [${source.pattern}], * is not allowed in LOOKUP JOIN`);
+  }
+  const right =
+    source.kind === "subquery"
+      ? await analysis.subquery(source.query)
+      : await from({ sources: [source], metadata: [], span: source.span }, analysis, []);
+
+  const keyNames = command.on.filter((node) => node.kind === "name");
+  const on: JoinCondition[] = [];
+  if (keyNames.length === command.on.length) {
+    for (const name of keyNames) on.push(await compare(name, "=", name, name.span, left, right));
+    for (const { name } of keyNames) right.columns.delete(name);
+  } else on.push(...(await conditionsOf(command, left, right)));
+
+  const added = [...right.columns].map(([name, { attribute, variants }]): [string, NamedColumn] => [
+    name,
+    { attribute, variants },
+  ]);
+  const attributes = added.flatMap(([, column]) =>
+    [column, ...(column.variants ?? [])].map(({ attribute }) => attribute),
+  );
+  const type = command.type === "inner" ? "inner" : "left";
+  left.plan = { kind: "join", type, left: left.plan, right: right.plan, on, added: [...new Set(attributes)] };
+  for (const [name, column] of added) left.append(name, column);
+  left.hasUnknownColumns ||= right.hasUnknownColumns;
+}
+
+function compare(
+  leftName: ast.Name,
+  comparison: Comparison,
+  rightName: ast.Name,
+  span: ast.Span,
+  left: Pipeline,
+  right: Pipeline,
+): Promise<JoinCondition> {
+  if (!right.columns.has(rightName.name) && !right.hasUnknownColumns) {
+    left.analysis.problems.add(rightName.span, `Unknown column [${rightName.name}] in right side of join`);
+    right.assume(rightName);
+  }
+  const sides = [
+    { pipeline: left, value: left.read(leftName) },
+    { pipeline: right, value: right.read(rightName) },
+  ] as const;
+  return joinCondition(sides[0], comparison, sides[1], span);
+}
+
+/** Comparisons of a left column with a right one, and filters on the right side alone, joined by AND. */
+async function conditionsOf(command: ast.CommandOf<"join">, left: Pipeline, right: Pipeline): Promise<JoinCondition[]> {
+  const { problems } = left.analysis;
+  const on: JoinCondition[] = [];
+  for (const node of command.on.flatMap(conjunctsIn)) {
+    const comparison = node.kind === "call" ? COMPARISONS.get(node.name) : undefined;
+    const [a, b] = node.kind === "call" ? node.args : [];
+    if (
+      comparison &&
+      a?.kind === "name" &&
+      b?.kind === "name" &&
+      (left.columns.has(a.name) || left.columns.has(b.name))
+    ) {
+      const ambiguous = [a, b].find(({ name }) => left.columns.has(name) && right.columns.has(name));
+      if (ambiguous)
+        problems.add(
+          ambiguous.span,
+          `Found ambiguous reference to [${ambiguous.name}]: both sides of the join have it. RENAME the left one first`,
+        );
+      const leftComesFirst = left.columns.has(a.name);
+      on.push(
+        await (leftComesFirst
+          ? compare(a, comparison, b, node.span, left, right)
+          : compare(b, MIRRORED[comparison], a, node.span, left, right)),
+      );
+    } else if (!left.hasUnknownColumns) {
+      const condition = await resolveCondition(node, right);
+      right.plan = withConditions(right.plan, conjunctsOf(condition));
+    }
+  }
+  if (on.length === 0 && !left.hasUnknownColumns) {
+    problems.add(command.span, "JOIN ON must compare at least one column of the left side with one of the right side");
+  }
+  return on;
+}
+
+function conjunctsIn(node: ast.Expression): ast.Expression[] {
+  return node.kind === "call" && node.name === "AND" ? node.args.flatMap(conjunctsIn) : [node];
+}

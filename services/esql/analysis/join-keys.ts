@@ -1,0 +1,39 @@
+import type { Comparison } from "../../../connectors/contract/predicate.ts";
+import { singleValue } from "../functions/internal.ts";
+import { describeExpression } from "../plan/describe.ts";
+import type { Attribute, Expression } from "../plan/expression.ts";
+import type { JoinCondition } from "../plan/plan.ts";
+import type { Span } from "../syntax/ast.ts";
+import { commonType, isOneOf, STRING } from "../types.ts";
+import { Calls } from "./calls.ts";
+import type { Pipeline } from "./pipeline.ts";
+import { INVALID } from "./problems.ts";
+
+export interface KeySide {
+  readonly pipeline: Pipeline;
+  readonly value: Expression;
+}
+
+/** Makes each side compute its key, as one value of a type that both share. */
+export async function joinCondition(
+  left: KeySide,
+  comparison: Comparison,
+  right: KeySide,
+  span: Span,
+): Promise<JoinCondition> {
+  const { analysis } = left.pipeline;
+  const calls = new Calls(analysis, span);
+  const type = commonType(left.value.type, right.value.type);
+  if (!type) {
+    const [a, b] = [left, right].map(
+      ({ value }) => `[${describeExpression(value)}] of type [${value.type.toUpperCase()}]`,
+    );
+    analysis.problems.add(span, `JOIN left field ${a} is incompatible with right field ${b}`);
+  }
+  const keyOf = async ({ pipeline, value }: KeySide): Promise<Attribute> => {
+    const single = type ? await calls.make(singleValue, [value]) : INVALID;
+    const key = !type || isOneOf(single.type, STRING) ? single : await calls.convert(single, type);
+    return pipeline.compute(key, describeExpression(value), span).attribute;
+  };
+  return { left: await keyOf(left), comparison, right: await keyOf(right) };
+}

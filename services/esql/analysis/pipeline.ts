@@ -1,0 +1,97 @@
+import { type Attribute, type Expression, type Literal, literal, reference } from "../plan/expression.ts";
+import type { OrderKey, Plan } from "../plan/plan.ts";
+import { withFields } from "../plan/traversal.ts";
+import type { Name, Span } from "../syntax/ast.ts";
+import { isColumnType } from "../types.ts";
+import type { Analysis } from "./analysis.ts";
+import { INVALID, suggestion } from "./problems.ts";
+
+/** What a name stands for. */
+export interface NamedColumn {
+  readonly attribute: Attribute;
+  /** Set if every row has this value, so that it can stand where a constant is needed. */
+  readonly constant?: Literal;
+  /** Set if the sources disagree on the type: the column as each of them has it, and null on the others' rows. */
+  readonly variants?: readonly Variant[];
+}
+
+export interface Variant {
+  readonly attribute: Attribute;
+  readonly sources: readonly string[];
+}
+
+/** A query as far as it has been analysed. Commands change it in place. */
+export class Pipeline {
+  readonly analysis: Analysis;
+  plan: Plan;
+  /** In output order. */
+  columns = new Map<string, NamedColumn>();
+  /** SORT adds nothing to the plan. Its keys wait here for a LIMIT, or for the end of the query. */
+  order: readonly OrderKey[] = [];
+  limited = false;
+  forked = false;
+  /** A source was not found, so any name might have been one of its columns. */
+  hasUnknownColumns = false;
+
+  constructor(analysis: Analysis, plan: Plan) {
+    this.analysis = analysis;
+    this.plan = plan;
+  }
+
+  /** The same columns over another plan, to be continued separately. */
+  branch(plan: Plan): Pipeline {
+    return Object.assign(new Pipeline(this.analysis, plan), { ...this, plan, columns: new Map(this.columns) });
+  }
+
+  /** Reports a name that is not there. */
+  find({ name, span }: Pick<Name, "name" | "span">): NamedColumn | undefined {
+    const column = this.columns.get(name);
+    if (!column && !this.hasUnknownColumns) {
+      this.analysis.unknownColumns.add(name);
+      this.analysis.problems.add(span, `Unknown column [${name}]${suggestion(name, this.columns.keys())}`);
+    }
+    return column;
+  }
+
+  /** Lets analysis go on past an unknown name without reporting it again. */
+  assume({ name, span }: Pick<Name, "name" | "span">): void {
+    this.append(name, this.compute(INVALID, name, span));
+  }
+
+  /** The column's value, for use in an expression. */
+  read(name: Pick<Name, "name" | "span">): Expression {
+    const column = this.find(name);
+    if (!column) return INVALID;
+    if (column.attribute.type === "unsupported")
+      return this.analysis.problems.add(name.span, unusable(name.name, column));
+    return valueOf(column);
+  }
+
+  /** Makes the plan compute the expression. */
+  compute(expression: Expression, label: string, span: Span): NamedColumn {
+    if (expression.kind === "reference") return { attribute: expression.attribute };
+    if (!isColumnType(expression.type)) {
+      const problem = `a column cannot hold the type [${expression.type}] of [${this.analysis.textOf(span)}]`;
+      return this.compute(this.analysis.problems.add(span, problem), label, span);
+    }
+    const attribute = this.analysis.attribute(label, expression.type);
+    this.plan = withFields(this.plan, [{ attribute, expression }]);
+    return { attribute, constant: expression.kind === "literal" ? expression : undefined };
+  }
+
+  /** A column of the same name goes, so the name moves to the end. */
+  append(name: string, column: NamedColumn): void {
+    this.columns.delete(name);
+    this.columns.set(name, column);
+  }
+}
+
+export function valueOf({ attribute, constant }: NamedColumn): Expression {
+  return constant ?? (attribute.type === "null" ? literal("null", null) : reference(attribute));
+}
+
+function unusable(name: string, { variants }: NamedColumn): string {
+  if (!variants) return `Cannot use field [${name}] with unsupported type`;
+  const types = variants.map(({ attribute, sources }) => `[${attribute.type}] in [${sources.join(", ")}]`);
+  return `Cannot use field [${name}] due to ambiguities being mapped as [${types.length}] incompatible types: ${types.join(", ")}. Convert it first, as in [${name}::keyword]`;
+}

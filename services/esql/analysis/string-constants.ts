@@ -1,0 +1,48 @@
+import { instantScalar } from "../../../connectors/contract/dates/instant.ts";
+import { parseIsoInstant } from "../../../connectors/contract/dates/iso.ts";
+import type { Scalar } from "../../../connectors/contract/scalar.ts";
+import { parseIp } from "../../../connectors/contract/values/ip.ts";
+import { CallProblem } from "../functions/definition.ts";
+import { type Expression, type Literal, literal } from "../plan/expression.ts";
+import { parseTimeSpan } from "../time-span.ts";
+import { type EsqlType, INSTANT, isOneOf, SPAN, STRING } from "../types.ts";
+
+/** The types that a constant string becomes by itself, in the order tried. */
+export const WRITTEN_AS_STRINGS = [...SPAN, ...INSTANT, "ip", "version", "boolean"] as const;
+
+export function isStringConstant(expression: Expression): expression is Literal {
+  return expression.kind === "literal" && isOneOf(expression.type, STRING) && expression.constant !== null;
+}
+
+/** Reads the constant as the first of `types` that it can be. */
+export function readStringConstant({ constant }: Literal, types: readonly EsqlType[], zone: string): Literal {
+  const span = typeof constant === "string" ? parseTimeSpan(constant) : undefined;
+  if (span && types.includes(span.type)) return literal(span.type, span.value);
+  const texts = (Array.isArray(constant) ? constant : [constant]) as string[];
+  for (const type of types) {
+    const values = texts.flatMap((each) => readString(each, type, zone) ?? []);
+    if (values.length === texts.length) return literal(type, values.length > 1 ? values : (values[0] as Scalar));
+  }
+  const [type = "keyword"] = types;
+  const example = isOneOf(type, INSTANT) ? ', expected the likes of "2024-03-15" or "2024-03-15T10:00:00Z"' : "";
+  const names = isOneOf(type, SPAN) ? "DATE_PERIOD or TIME_DURATION" : type.toUpperCase();
+  throw new CallProblem(`Cannot convert string [${texts.join(", ")}] to [${names}]${example}`);
+}
+
+function readString(text: string, type: EsqlType, zone: string): Scalar | undefined {
+  switch (type) {
+    case "date":
+    case "date_nanos": {
+      const nanos = parseIsoInstant(text, zone);
+      return nanos === undefined ? undefined : instantScalar(nanos, type);
+    }
+    case "ip":
+      return parseIp(text);
+    case "version":
+      return text;
+    case "boolean":
+      return /^(true|false)$/i.test(text) ? text.toLowerCase() === "true" : undefined;
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,56 @@
+import type { Namespace } from "../../catalog/namespace.ts";
+import { DEFAULT_LOCALE, normaliseLocale } from "../../connectors/contract/dates/locale.ts";
+import { normaliseZone } from "../../connectors/contract/dates/zone.ts";
+import { SluiceError } from "../../connectors/contract/errors.ts";
+import type { Session } from "../engine/session.ts";
+import type { Step } from "../engine/step.ts";
+import { type AnalyzedQuery, analyze } from "./analysis/analyze.ts";
+import { applySettings } from "./analysis/query-settings.ts";
+import type { Emitter } from "./emit/emitter.ts";
+import { rowWarnings } from "./emit/row-warnings.ts";
+import { toSteps } from "./emit/steps.ts";
+import { optimize } from "./rules/optimize.ts";
+import type { QueryParameters } from "./syntax/parameters.ts";
+import { parse } from "./syntax/parse.ts";
+
+export interface EsqlRequest {
+  readonly query: string;
+  readonly params: QueryParameters;
+  readonly timeZone?: string;
+  readonly locale?: string;
+  readonly pushdown: boolean;
+  readonly wildcardsMatchDatasets: boolean;
+}
+
+export interface CompiledQuery extends Omit<AnalyzedQuery, "plan"> {
+  readonly steps: Step;
+  readonly timeZone: string;
+}
+
+/** text → syntax tree → typed plan → optimized plan → the engine's steps. */
+export async function compile(session: Session, namespace: Namespace, request: EsqlRequest): Promise<CompiledQuery> {
+  const { query: text, pushdown, wildcardsMatchDatasets } = request;
+  const statement = parse(text, request.params);
+  const settings = applySettings(text, statement.settings, {
+    timeZone: checked("time_zone", request.timeZone ?? "UTC", normaliseZone),
+    unmappedFields: "default",
+    wildcardsMatchDatasets,
+  });
+  const locale = checked("locale", request.locale ?? DEFAULT_LOCALE, normaliseLocale);
+  let lastId = 0;
+  const emitter: Emitter = {
+    environment: { timeZone: settings.timeZone, locale, now: BigInt(Date.now()) },
+    script: session.database.script,
+    report: rowWarnings(session.database, (message) => session.warn(message)),
+    nextId: () => ++lastId,
+  };
+  const analyzed = await analyze(statement.query, { text, session, namespace, settings, emitter });
+  const steps = toSteps(optimize(analyzed, emitter, pushdown), emitter, pushdown);
+  return { steps, columns: analyzed.columns, order: analyzed.order, timeZone: settings.timeZone };
+}
+
+function checked(field: string, written: string, normalise: (written: string) => string | undefined): string {
+  const value = normalise(written);
+  if (value === undefined) throw new SluiceError("illegal_argument_exception", `Unknown [${field}] value [${written}]`);
+  return value;
+}

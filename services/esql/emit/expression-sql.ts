@@ -1,0 +1,121 @@
+import { SQL_TYPES } from "../../../connectors/contract/column.ts";
+import type { Cell } from "../../../connectors/contract/predicate.ts";
+import { asList } from "../../../connectors/contract/predicate-sql.ts";
+import { type Scalar, scalarListSql, scalarSql } from "../../../connectors/contract/scalar.ts";
+import { type Sql, sql, text } from "../../../connectors/contract/sql.ts";
+import { once } from "../../../connectors/contract/values/once.ts";
+import type { CallContext, Operand, Parameter } from "../functions/definition.ts";
+import { parametersOf } from "../functions/parameters.ts";
+import type { Attribute, Call, Expression, Literal, Site } from "../plan/expression.ts";
+import { type EsqlType, isColumnType } from "../types.ts";
+import type { Emitter } from "./emitter.ts";
+import { Layers } from "./layers.ts";
+
+const MULTI_VALUE = text("java.lang.IllegalArgumentException: single-value function encountered multi-value");
+
+/** Writes expressions over one batch. `layers` holds the values that they need named beneath them. */
+export class ExpressionSql {
+  readonly layers: Layers;
+  readonly #emitter: Emitter;
+  readonly #cellOf: (attribute: Attribute) => Cell;
+
+  constructor(emitter: Emitter, cellOf: (attribute: Attribute) => Cell) {
+    this.layers = new Layers(emitter);
+    this.#emitter = emitter;
+    this.#cellOf = cellOf;
+  }
+
+  /** Failures count only on the rows where `active` holds. */
+  cell(expression: Expression, active?: Sql): Cell {
+    if (expression.kind === "reference") return this.#cellOf(expression.attribute);
+    if (expression.kind === "literal") return literalCell(expression);
+    return this.#call(expression, active);
+  }
+
+  /** A boolean that is never a list. */
+  condition(expression: Expression, site?: Site): Sql {
+    const cell = this.cell(expression);
+    return this.#single(cell, "boolean", expression.kind === "call" ? expression.site : site, undefined).sql;
+  }
+
+  /** An argument in the form that its parameter asks for. */
+  operand(argument: Expression, values: Parameter["values"], site: Site, active?: Sql, inline = false): Operand {
+    let cell = this.cell(argument, active);
+    const isLiteral = argument.kind === "literal" && !cell.list && values !== "list";
+    let { constant } = argument;
+    if (values === "list") cell = { sql: asList(this.#named(cell)), list: true };
+    else if (cell.list && (values === "single" || values === undefined)) {
+      cell = this.#single(cell, argument.type, site, active);
+      constant = undefined;
+    }
+    return { type: argument.type, constant, ...(inline || isLiteral ? cell : this.#named(cell)) };
+  }
+
+  context(type: EsqlType, site: Site, active?: Sql): CallContext {
+    return {
+      ...this.#emitter.environment,
+      type,
+      script: this.#emitter.script,
+      bind: (value, use) => use(this.layers.bind(value)),
+      fail: (message, sqlType = sqlTypeOf(type)) => this.#failure(site, message, sqlType, active),
+    };
+  }
+
+  #call({ definition, args, type, site }: Call, active: Sql | undefined): Cell {
+    const parameters = parametersOf(definition, args);
+    const operands: Operand[] = [];
+    for (const [at, argument] of args.entries()) {
+      const when = definition.evaluatedWhen?.(at, operands, args.length);
+      const counts = when && argument.kind !== "literal" ? this.#both(active, when) : active;
+      operands.push(this.operand(argument, parameters[at]?.values, site, counts, definition.inline));
+    }
+    const context = this.context(type, site, active);
+    const each = operands.findIndex((operand, at) => operand.list && parameters[at]?.values === "each");
+    const list = operands[each];
+    if (!list) return toCell(definition.toSql(operands, context));
+
+    const value = sql`each_${this.#emitter.nextId()}`;
+    const element = { type: list.type, constant: undefined, sql: value, list: false };
+    const body = toCell(definition.toSql(operands.with(each, element), { ...context, bind: once }));
+    const results = this.layers.bind(
+      sql`list_filter(list_transform(${list.sql}, lambda ${value}: ${body.sql}), lambda ${value}: ${value} IS NOT NULL)`,
+    );
+    return { sql: sql`(CASE WHEN len(${results}) > 0 THEN ${results} END)`, list: true };
+  }
+
+  #single(cell: Cell, type: EsqlType, site: Site | undefined, active: Sql | undefined): Cell {
+    if (!cell.list) return cell;
+    const list = this.#named(cell).sql;
+    const failure = site ? this.#failure(site, MULTI_VALUE, sqlTypeOf(type), active) : sql`NULL`;
+    return { sql: sql`(CASE WHEN len(${list}) > 1 THEN ${failure} ELSE ${list}[1] END)`, list: false };
+  }
+
+  #failure(site: Site, message: Sql, sqlType: Sql, active: Sql | undefined): Sql {
+    const nothing = sql`NULL::${sqlType}`;
+    if (!this.#emitter.report) return nothing;
+    const reported = sql`(CASE WHEN ${this.#emitter.report(site, message)} THEN ${nothing} END)`;
+    return active ? sql`(CASE WHEN ${active} THEN ${reported} END)` : reported;
+  }
+
+  #both(active: Sql | undefined, condition: Sql): Sql {
+    return active ? this.layers.bind(sql`(${active} AND ${condition})`) : condition;
+  }
+
+  #named(cell: Cell): Cell {
+    return { sql: this.layers.bind(cell.sql), list: cell.list };
+  }
+}
+
+export function toCell(result: Sql | Cell): Cell {
+  return typeof result === "string" ? { sql: sql`(${result})`, list: false } : result;
+}
+
+function sqlTypeOf(type: EsqlType): Sql {
+  return SQL_TYPES[isColumnType(type) ? type : "null"];
+}
+
+function literalCell({ type, constant }: Literal): Cell {
+  if (!isColumnType(type)) return { sql: sql`NULL`, list: false };
+  if (Array.isArray(constant)) return { sql: sql`(${scalarListSql(constant, type)})`, list: true };
+  return { sql: scalarSql(constant as Scalar | null, type), list: false };
+}

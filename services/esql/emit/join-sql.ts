@@ -1,0 +1,66 @@
+import type { Cell } from "../../../connectors/contract/predicate.ts";
+import { asList, COMPARISON_SQL } from "../../../connectors/contract/predicate-sql.ts";
+import { allOf, type Sql, sql } from "../../../connectors/contract/sql.ts";
+import { sortKeySql } from "../../../connectors/contract/values/ordering.ts";
+import { cellOf, cellsOf, type Relation, select } from "../../engine/relation.ts";
+import type { Join, JoinCondition } from "../plan/plan.ts";
+import { nameOf } from "./emitter.ts";
+
+export function joinSql(left: Relation, right: Relation, join: Join): Relation {
+  const cells = cellsOf(left);
+  for (const name of join.added.map(nameOf)) cells.set(name, cellOf(right, name));
+  const on = allOf(join.on.map(conditionSql));
+  switch (join.type) {
+    case "left":
+      return select(cells, sql`FROM (${left.sql}) LEFT JOIN (${right.sql}) ON ${on}`);
+    case "inner":
+      return select(cells, sql`FROM (${left.sql}) JOIN (${right.sql}) ON ${on}`);
+    case "semi":
+      return select(cells, sql`FROM (${left.sql}) SEMI JOIN (${right.sql}) ON ${on}`);
+    case "mark": {
+      const tested = join.on.map((condition) => nameOf(condition.left));
+      const items = sql`SELECT ${join.on.map((condition) => nameOf(condition.right))} FROM (${right.sql})`;
+      if (join.mark) cells.set(nameOf(join.mark), { sql: sql`((${tested}) IN (${items}))`, list: false });
+      return select(cells, sql`FROM (${left.sql})`);
+    }
+    case "attach": {
+      if (join.on.some((key) => cellOf(left, nameOf(key.left)).list)) return attachByListsSql(left, right, join);
+      const sameGroup = join.on.map((key) => sql`${nameOf(key.left)} IS NOT DISTINCT FROM ${nameOf(key.right)}`);
+      return select(cells, sql`FROM (${left.sql}) LEFT JOIN (${right.sql}) ON ${allOf(sameGroup)}`);
+    }
+  }
+}
+
+function conditionSql({ left, comparison, right }: JoinCondition): Sql {
+  const isEquality = comparison === "=" || comparison === "!=";
+  const side = (name: Sql): Sql => (isEquality ? name : sortKeySql(name, left.type));
+  return sql`${side(nameOf(left))} ${COMPARISON_SQL[comparison]} ${side(nameOf(right))}`;
+}
+
+/** A row with several key values gets the results of all its groups, in the order of those values. */
+function attachByListsSql(left: Relation, right: Relation, { on, added }: Join): Relation {
+  const keys = on.map((key, at) => ({
+    ...key,
+    whole: sql`whole_${at}`,
+    value: sql`value_${at}`,
+    position: sql`position_${at}`,
+  }));
+  let combinations = sql`SELECT DISTINCT ${keys.map((key) => sql`${nameOf(key.left)} AS ${key.whole}`)} FROM held`;
+  for (const { left: key, whole, value, position } of keys) {
+    const values = sql`coalesce(${asList({ sql: whole, list: cellOf(left, nameOf(key)).list })}, [NULL])`;
+    combinations = sql`SELECT *, unnest(${values}) AS ${value}, unnest(range(len(${values}))) AS ${position} FROM (${combinations})`;
+  }
+  const positions = keys.map((key) => key.position);
+  const gathered = added.map(nameOf).map((name) => {
+    const values = sql`list(${asList(cellOf(right, name))} ORDER BY ${positions}) FILTER (WHERE ${name} IS NOT NULL)`;
+    return sql`flatten(${values}) AS ${name}`;
+  });
+  const wholes = keys.map((key) => key.whole);
+  const inGroup = allOf(keys.map((key) => sql`${key.value} IS NOT DISTINCT FROM ${nameOf(key.right)}`));
+  const results = sql`SELECT ${[...wholes, ...gathered]} FROM (${combinations}) JOIN (${right.sql}) ON ${inGroup} GROUP BY ${wholes}`;
+  const sameKeys = allOf(keys.map((key) => sql`${nameOf(key.left)} IS NOT DISTINCT FROM ${key.whole}`));
+  const cells = new Map<Sql, Cell>(cellsOf(left));
+  for (const name of added.map(nameOf)) cells.set(name, { sql: name, list: true });
+  const joined = sql`WITH held AS MATERIALIZED (${left.sql}) SELECT * FROM held LEFT JOIN (${results}) ON ${sameKeys}`;
+  return select(cells, sql`FROM (${joined})`);
+}

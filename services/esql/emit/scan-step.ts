@@ -1,0 +1,66 @@
+import { type Column, SQL_TYPES } from "../../../connectors/contract/column.ts";
+import type { Cell } from "../../../connectors/contract/predicate.ts";
+import { type Sql, sql } from "../../../connectors/contract/sql.ts";
+import type { Batch, ScanRequest } from "../../../connectors/contract/table.ts";
+import { type Relation, select } from "../../engine/relation.ts";
+import type { ScanStep } from "../../engine/step.ts";
+import { describe } from "../plan/describe.ts";
+import type { AggregateCall, Scan, Summary } from "../plan/plan.ts";
+import { toPredicate } from "../pushdown/predicates.ts";
+import { stateNameOf } from "./aggregate-sql.ts";
+import { type Emitter, nameOf } from "./emitter.ts";
+import { filterSql } from "./row-sql.ts";
+
+type Delivered = Pick<Batch, "sql" | "lists">;
+
+export function scanStep(scan: Scan, emitter: Emitter): ScanStep {
+  return {
+    kind: "scan",
+    description: describe(scan),
+    table: scan.table,
+    request: {
+      columns: [...scan.columns.values()],
+      filters: scan.conditions.map((condition) => toPredicate(condition, scan.columns, emitter)),
+      keyFilters: [],
+      aggregate: scan.summary?.request,
+      ...demandOf(scan),
+    },
+    withheld: scan.withheld ?? [],
+    read: (batch) =>
+      scan.summary && batch.kind === "partials" ? partials(batch, scan.summary) : rows(batch, scan, emitter),
+  };
+}
+
+function demandOf({ demand, columns }: Scan): Pick<ScanRequest, "limit" | "expectedRows"> {
+  if (demand?.kind !== "first") return { expectedRows: demand?.count };
+  const order = demand.order.map(({ attribute, descending, nullsFirst }) => ({
+    column: columns.get(attribute) as Column,
+    descending,
+    nullsFirst,
+  }));
+  return { limit: { count: demand.count, order } };
+}
+
+function rows(batch: Delivered, scan: Scan, emitter: Emitter): Relation {
+  const cells = new Map([...scan.columns.keys()].map((attribute, at) => [nameOf(attribute), cellAt(batch, at)]));
+  return filterSql(select(cells, sql`FROM (${batch.sql})`), scan.conditions, emitter);
+}
+
+/** The source has applied the conditions exactly. Its first measure counts rows, so that no empty group gets in. */
+function partials(batch: Delivered, { groups, states }: Summary): Relation {
+  const cells = new Map(groups.map((attribute, at) => [nameOf(attribute), cellAt(batch, at)]));
+  for (const { call, measure } of states) {
+    const state = measure === undefined ? sql`NULL` : cellAt(batch, groups.length + measure).sql;
+    cells.set(stateNameOf(call), { sql: sql`${state}::${stateTypeOf(call)}`, list: false });
+  }
+  return select(cells, sql`FROM (${batch.sql}) WHERE ${cellAt(batch, groups.length).sql} > 0`);
+}
+
+function stateTypeOf({ definition, attribute, args }: AggregateCall): Sql {
+  if (definition.measure !== "sum") return SQL_TYPES[attribute.type];
+  return args[0]?.type === "double" ? sql`DOUBLE` : sql`HUGEINT`;
+}
+
+function cellAt(batch: Delivered, at: number): Cell {
+  return { sql: sql`c${at}`, list: batch.lists[at] === true };
+}

@@ -1,0 +1,150 @@
+import type { Cell } from "../../../connectors/contract/predicate.ts";
+import { scalarSql } from "../../../connectors/contract/scalar.ts";
+import { type Sql, sql } from "../../../connectors/contract/sql.ts";
+import { cellOf, cellsOf, type Relation, refine, select } from "../../engine/relation.ts";
+import type { GatherStep, JoinKey, KeyColumn, MapStep, ScanStep, SharedStep, Step } from "../../engine/step.ts";
+import { describe } from "../plan/describe.ts";
+import type { Attribute } from "../plan/expression.ts";
+import type { Aggregate, Join, Plan, Scan, Union } from "../plan/plan.ts";
+import { keyOrigins } from "../pushdown/key-origins.ts";
+import { isStateName, mergedStatesSql, resultsSql, statesSql } from "./aggregate-sql.ts";
+import { type Emitter, nameOf } from "./emitter.ts";
+import { joinSql } from "./join-sql.ts";
+import { limitBySql, rankSql, topSql } from "./order-sql.ts";
+import { evalSql, expandSql, filterSql } from "./row-sql.ts";
+import { scanStep } from "./scan-step.ts";
+
+type Transform = (rows: Relation) => Relation;
+
+const same: Transform = (rows) => rows;
+
+/** Turns a plan into the engine's steps. Without `sendsKeys`, no join narrows a scan. */
+export function toSteps(plan: Plan, emitter: Emitter, sendsKeys: boolean): Step {
+  return new StepBuilder(emitter, sendsKeys).build(plan);
+}
+
+class StepBuilder {
+  readonly #emitter: Emitter;
+  readonly #sendsKeys: boolean;
+  /** A node can stand at two places in a plan; this has the step of the one built last. */
+  readonly #scans = new Map<Scan, ScanStep>();
+  readonly #shared = new Map<number, SharedStep>();
+
+  constructor(emitter: Emitter, sendsKeys: boolean) {
+    this.#emitter = emitter;
+    this.#sendsKeys = sendsKeys;
+  }
+
+  build(plan: Plan): Step {
+    const emitter = this.#emitter;
+    const description = describe(plan);
+    switch (plan.kind) {
+      case "scan": {
+        const step = scanStep(plan, emitter);
+        this.#scans.set(plan, step);
+        return step;
+      }
+      case "row":
+        return { kind: "values", description, relation: select(new Map(), sql``) };
+      case "eval":
+        return this.#map(plan, (rows) => evalSql(rows, plan.fields, emitter));
+      case "filter":
+        return { ...this.#map(plan, (rows) => filterSql(rows, plan.conditions, emitter)), dropsRows: true };
+      case "sample": {
+        const chosen = sql`WHERE random() < ${scalarSql(plan.probability, "double")}`;
+        return { ...this.#map(plan, (rows) => refine(rows, chosen)), dropsRows: true };
+      }
+      case "project":
+        return this.#map(plan, (rows) => renamed(rows, plan.attributes, plan.attributes));
+      case "expand":
+        return this.#map(plan, (rows) => expandSql(rows, plan));
+      case "limit": {
+        const { count, order } = plan;
+        if (order.length === 0) return { kind: "limit", description, input: this.build(plan.input), count };
+        const top: Transform = (rows) => topSql(rows, plan);
+        return { ...this.#gather(plan, top, top, top), maxRows: count };
+      }
+      case "limit_by": {
+        const top: Transform = (rows) => limitBySql(rows, plan);
+        return this.#gather(plan, top, top, top);
+      }
+      case "rank": {
+        const ranked: Transform = (rows) => rankSql(rows, plan);
+        return this.#gather(plan, same, ranked, ranked);
+      }
+      case "aggregate":
+        return { ...this.#aggregate(plan), maxRows: plan.keys.length === 0 ? 1 : undefined };
+      case "union":
+        return this.#union(plan);
+      case "join":
+        return this.#join(plan);
+      case "share":
+        this.#shared.set(plan.id, { kind: "shared", description, input: this.build(plan.input) });
+        return this.build(plan.body);
+      case "reuse":
+        return this.#shared.get(plan.id) as SharedStep;
+    }
+  }
+
+  #map(plan: Plan & { input: Plan }, apply: Transform): MapStep {
+    return { kind: "map", description: describe(plan), input: this.build(plan.input), dropsRows: false, apply };
+  }
+
+  #gather(plan: Plan & { input: Plan }, reduce: Transform, finish: Transform, whole: Transform): GatherStep {
+    const input = this.build(plan.input);
+    return { kind: "gather", description: describe(plan), input, maxRows: undefined, reduce, finish, whole };
+  }
+
+  #aggregate(plan: Aggregate): GatherStep {
+    const states: Transform = (rows) => statesSql(rows, plan, this.#emitter);
+    const whole: Transform = (rows) => resultsSql(states(rows), plan, this.#emitter);
+    if (!plan.calls.every((call) => call.definition.merge)) return this.#gather(plan, same, whole, whole);
+    return this.#gather(plan, states, (kept) => resultsSql(mergedStatesSql(kept, plan), plan, this.#emitter), whole);
+  }
+
+  #union(plan: Union): Step {
+    const inputs = plan.branches.map(
+      (branch): MapStep => ({
+        kind: "map",
+        description: "ALIGN columns",
+        input: this.build(branch.plan),
+        dropsRows: false,
+        apply: (rows) => renamed(rows, branch.attributes, plan.attributes),
+      }),
+    );
+    return { kind: "union", description: describe(plan), inputs };
+  }
+
+  #join(plan: Join): Step {
+    const equalities = plan.type === "attach" ? [] : plan.on.filter(({ comparison }) => comparison === "=");
+    const left = this.build(plan.left);
+    const dropsUnmatched = plan.type === "inner" || plan.type === "semi";
+    const leftKeys = equalities.map((key) => this.#keyColumn(plan.left, key.left, dropsUnmatched));
+    const right = this.build(plan.right);
+    // A null among the right side's keys decides a NOT IN, and a key filter would hide it.
+    const keys = equalities.map(
+      (key, at): JoinKey => ({
+        type: key.left.type,
+        left: leftKeys[at] as KeyColumn,
+        right: this.#keyColumn(plan.right, key.right, plan.type !== "mark"),
+      }),
+    );
+    const apply = (leftRows: Relation, rightRows: Relation): Relation => joinSql(leftRows, rightRows, plan);
+    return { kind: "join", description: describe(plan), left, right, keys, expectedRows: plan.expectedRows, apply };
+  }
+
+  #keyColumn(side: Plan, key: Attribute, mayBeNarrowed: boolean): KeyColumn {
+    const origins = this.#sendsKeys && mayBeNarrowed ? keyOrigins(side, key) : [];
+    const targets = origins.map(({ scan, ...target }) => ({ ...target, scan: this.#scans.get(scan) as ScanStep }));
+    return { name: nameOf(key), targets };
+  }
+}
+
+/** Keeps `from` as `to`. A batch of partial aggregates keeps its states, and may lack what only they needed. */
+function renamed(rows: Relation, from: readonly Attribute[], to: readonly Attribute[]): Relation {
+  const cells = new Map<Sql, Cell>([...cellsOf(rows)].filter(([name]) => isStateName(name)));
+  for (const [at, name] of from.map(nameOf).entries()) {
+    if (rows.columns.has(name)) cells.set(nameOf(to[at] as Attribute), cellOf(rows, name));
+  }
+  return select(cells, sql`FROM (${rows.sql})`);
+}

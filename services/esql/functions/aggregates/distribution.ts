@@ -1,0 +1,101 @@
+import { scalarSql } from "../../../../connectors/contract/scalar.ts";
+import { type Sql, sql } from "../../../../connectors/contract/sql.ts";
+import { ORDERED, SIGNED, WHOLE } from "../../types.ts";
+import {
+  type AggregateContext,
+  CallProblem,
+  defineAggregate,
+  defineDerivedAggregate,
+  type FunctionDefinition,
+  type Operand,
+  type Parameter,
+} from "../definition.ts";
+import { finiteOrFail } from "../numeric/failures.ts";
+
+const NUMBER: Parameter = { name: "number", accepts: SIGNED };
+
+/** One of DuckDB's aggregates over every value of every cell, as doubles. */
+function overDoubles(name: "quantile_cont" | "mad", field: Operand, { over }: AggregateContext, ...more: Sql[]): Sql {
+  const aggregate = name === "mad" ? sql`mad` : sql`quantile_cont`;
+  if (!field.list) return over(sql`${aggregate}(${[sql`${field.sql}::DOUBLE`, ...more]})`);
+  const values = sql`flatten(${over(sql`list(${field.sql}::DOUBLE[])`)})`;
+  return sql`list_aggregate(${[values, sql`'${aggregate}'`, ...more]})`;
+}
+
+/** DuckDB's own variance raises an error where it overflows, so such values are noted and kept away from it. */
+const LARGEST_FOR_VARIANCE = sql`1e140`;
+
+function varianceState(field: Operand, { over }: AggregateContext): Sql {
+  const isTame = (value: Sql): Sql => sql`abs(${value}::DOUBLE) < ${LARGEST_FOR_VARIANCE}`;
+  if (!field.list) {
+    const variance = over(sql`var_pop(${field.sql})`, isTame(field.sql));
+    return sql`CASE WHEN ${over(sql`bool_and(${isTame(field.sql)})`)} THEN ${variance} WHEN ${over(sql`count(${field.sql})`)} > 0 THEN 'NaN'::DOUBLE END`;
+  }
+  const allTame = sql`list_bool_and(list_transform(${field.sql}, lambda item: ${isTame(sql`item`)}))`;
+  const variance = sql`list_var_pop(flatten(${over(sql`list(${field.sql}::DOUBLE[])`, allTame)}))`;
+  return sql`CASE WHEN ${over(sql`bool_and(${allTame})`)} THEN ${variance} WHEN ${over(sql`count(${field.sql})`)} > 0 THEN 'NaN'::DOUBLE END`;
+}
+
+export const distribution: readonly FunctionDefinition[] = [
+  defineAggregate({
+    name: "COUNT_DISTINCT",
+    summary: "The number of different values. It is exact, so `precision` is accepted and has no effect.",
+    parameters: [
+      { name: "field", accepts: ORDERED },
+      { name: "precision", accepts: WHOLE, optional: true, constant: true },
+    ],
+    returns: "long",
+    state: ([field], { over }) =>
+      field.list
+        ? sql`coalesce(list_unique(flatten(${over(sql`list(DISTINCT ${field.sql})`)})), 0)::BIGINT`
+        : over(sql`count(DISTINCT ${field.sql})`),
+    examples: [{ call: 'ROW x = ["a", "b", "a"] | STATS COUNT_DISTINCT(x)', result: 2 }],
+  }),
+  defineAggregate({
+    name: "PERCENTILE",
+    summary: "The exact value at a percentile from 0 to 100, interpolated between its neighbours.",
+    parameters: [NUMBER, { name: "percentile", accepts: SIGNED, constant: true }],
+    returns: "double",
+    state: ([field, { constant }], context) => {
+      const share = Number(constant ?? Number.NaN) / 100;
+      if (!(share >= 0 && share <= 1))
+        throw new CallProblem(`the percentile must be from 0 to 100, found [${constant}]`);
+      return overDoubles("quantile_cont", field, context, scalarSql(share, "double"));
+    },
+    examples: [{ call: "ROW x = [10, 20, 30, 40, 50] | STATS PERCENTILE(x, 90)", result: 46 }],
+  }),
+  defineDerivedAggregate({
+    name: "MEDIAN",
+    summary: "The exact middle value, as a double.",
+    parameters: [NUMBER],
+    returns: "double",
+    expand: ([field], { call, literal }) => call("PERCENTILE", field, literal("integer", 50n)),
+    examples: [{ call: "ROW x = [1, 2, 3, 10] | STATS MEDIAN(x)", result: 2.5 }],
+  }),
+  defineAggregate({
+    name: "MEDIAN_ABSOLUTE_DEVIATION",
+    summary: "The median of the values' distances from their median.",
+    parameters: [NUMBER],
+    returns: "double",
+    state: ([field], context) => overDoubles("mad", field, context),
+    examples: [{ call: "ROW x = [1, 2, 4, 8, 16] | STATS MEDIAN_ABSOLUTE_DEVIATION(x)", result: 3 }],
+  }),
+  defineAggregate({
+    name: "VARIANCE",
+    aliases: ["STD_VAR"],
+    summary: "The population variance, which divides by the number of values.",
+    parameters: [NUMBER],
+    returns: "double",
+    state: ([field], context) => varianceState(field, context),
+    finish: (state, _args, context) => finiteOrFail(state, context),
+    examples: [{ call: "ROW x = [1, 5] | STATS VARIANCE(x)", result: 4 }],
+  }),
+  defineDerivedAggregate({
+    name: "STD_DEV",
+    summary: "The population standard deviation.",
+    parameters: [NUMBER],
+    returns: "double",
+    expand: ([field], { call }) => call("SQRT", call("VARIANCE", field)),
+    examples: [{ call: "ROW x = [1, 5] | STATS STD_DEV(x)", result: 2 }],
+  }),
+];

@@ -1,0 +1,98 @@
+import { epochMillisSql, nanoOfMilliSql } from "../../../connectors/contract/dates/instant.ts";
+import type { Comparison } from "../../../connectors/contract/predicate.ts";
+import { COMPARISON_SQL } from "../../../connectors/contract/predicate-sql.ts";
+import { type Scalar, scalarListSql } from "../../../connectors/contract/scalar.ts";
+import { type Sql, sql } from "../../../connectors/contract/sql.ts";
+import { sortKeySql } from "../../../connectors/contract/values/ordering.ts";
+import { ANY_VALUE, INSTANT, isColumnType, isOneOf, ORDERED } from "../types.ts";
+import { type Argument, defineFunction, type Operand, type Parameter, type ScalarFunction } from "./definition.ts";
+
+/** The operators' names in a query, and in the connector contract. */
+export const COMPARISONS: ReadonlyMap<string, Comparison> = new Map<string, Comparison>([
+  ["==", "="],
+  ["!=", "!="],
+  ["<", "<"],
+  ["<=", "<="],
+  [">", ">"],
+  [">=", ">="],
+]);
+
+/** Past this, DuckDB parses one string of items much sooner than it binds each as a literal. */
+const LONGEST_IN_LIST = 200;
+
+const RANKABLE = ORDERED.filter((type) => type !== "boolean");
+
+function mixesInstants([left, right]: readonly Argument[]): boolean {
+  return !!left && !!right && left.type !== right.type && isOneOf(left.type, INSTANT) && isOneOf(right.type, INSTANT);
+}
+
+/** Widening the date instead would lose those outside the range of date_nanos. */
+function epochNanosSql({ sql: value, type }: Operand): Sql {
+  const instant = type === "date" ? "date" : "date_nanos";
+  return sql`(${epochMillisSql(value, instant)}::HUGEINT * 1000000 + ${nanoOfMilliSql(value, instant)})`;
+}
+
+function comparison(name: string, summary: string, example: string, result: boolean): ScalarFunction {
+  const isEquality = name === "==" || name === "!=";
+  const operator = COMPARISON_SQL[COMPARISONS.get(name) as Comparison];
+  const sides = (shared: boolean): Parameter[] =>
+    ["left", "right"].map((side) => ({ name: side, accepts: isEquality ? ANY_VALUE : RANKABLE, shared }));
+  return defineFunction({
+    name,
+    group: "operator",
+    summary,
+    parameters: sides(true),
+    parametersFor: (args) => sides(!mixesInstants(args)),
+    returns: "boolean",
+    inline: true,
+    toSql: (args, { bind }) => {
+      const key = (operand: Operand): Sql => {
+        if (mixesInstants(args)) return bind(operand.sql, (named) => epochNanosSql({ ...operand, sql: named }));
+        if (operand.type !== "version" || isEquality) return operand.sql;
+        return bind(operand.sql, (named) => sortKeySql(named, "version"));
+      };
+      return sql`${key(args[0])} ${operator} ${key(args[1])}`;
+    },
+    examples: [{ call: example, result }],
+  });
+}
+
+function inListSql(items: readonly Operand[]): Sql {
+  const type = items[0]?.type ?? "null";
+  const constants = items.map(({ constant }) => constant);
+  if (items.length > LONGEST_IN_LIST && isColumnType(type) && constants.every((each) => each != null)) {
+    return sql`SELECT unnest(${scalarListSql(constants as Scalar[], type)})`;
+  }
+  return sql`${items.map((item) => item.sql)}`;
+}
+
+export const comparisonOperators: readonly ScalarFunction[] = [
+  comparison(
+    "==",
+    "Whether two values are the same. Strings are compared whole, with their case.",
+    '"a" == "A"',
+    false,
+  ),
+  comparison("!=", "Whether two values differ. Null if either is null or a multi-value.", "1 != 1.0", false),
+  comparison("<", "Whether the left value comes first. Strings are ordered by their UTF-8 bytes.", '"Z" < "a"', true),
+  comparison("<=", "Whether the left value comes first or is the same.", "2 <= 2", true),
+  comparison(">", "Whether the left value comes last.", 'TO_IP("10.0.0.10") > "10.0.0.9"', true),
+  comparison(">=", "Whether the left value comes last or is the same.", '"2024-01-01"::date >= "2024-06-01"', false),
+  defineFunction({
+    name: "IN",
+    group: "operator",
+    summary: "Whether a value equals any item. With no match and a null item, it is null. `NOT IN` negates it.",
+    parameters: [
+      { name: "value", accepts: ORDERED, shared: true },
+      { name: "item", accepts: ORDERED, shared: true, repeats: true },
+    ],
+    returns: "boolean",
+    handlesNull: true,
+    inline: true,
+    toSql: ([value, ...items]) => sql`${value.sql} IN (${inListSql(items)})`,
+    examples: [
+      { call: "3 IN (1, 2 + 1)", result: true },
+      { call: "3 NOT IN (1, null)", result: null },
+    ],
+  }),
+];

@@ -1,0 +1,76 @@
+import type { Column } from "../../../connectors/contract/column.ts";
+import { type Comparison, NEVER, type Predicate } from "../../../connectors/contract/predicate.ts";
+import type { Scalar } from "../../../connectors/contract/scalar.ts";
+import type { InstantRange } from "../functions/date/instant-range.ts";
+import type { EsqlType } from "../types.ts";
+import { type ColumnView, narrowed, neighbours, rangeOf, type WholeRange } from "./column-view.ts";
+
+const EXACT_IN_DOUBLES = 2 ** 53;
+
+/** A scan's column as a condition sees it. */
+export interface Subject extends ColumnView {
+  readonly column: Column;
+}
+
+/** `subject <comparison> value`, with the value brought to the column's own type. Undefined if that is not exact. */
+export function compared(
+  subject: Subject,
+  comparison: Comparison,
+  value: Scalar,
+  type: EsqlType,
+): Predicate | undefined {
+  const { column } = subject;
+  const isEquality = comparison === "=" || comparison === "!=";
+  if (column.type === "dense_vector" || (column.type === "version" && !isEquality)) return undefined;
+  if (!rangeOf(column.type) || (type === column.type && !subject.within))
+    return { kind: "compare", column, comparison, value };
+  if (isEquality) return listed(subject, [value], type, comparison === "!=");
+  const near = isRounded(subject, value) ? undefined : neighbours(value, type, column.type);
+  if (!near) return undefined;
+  if (comparison === "<") return between(subject, { greatest: near.ceiling - 1n });
+  if (comparison === "<=") return between(subject, { greatest: near.floor });
+  return between(subject, { least: comparison === ">" ? near.floor + 1n : near.ceiling });
+}
+
+export function listed(
+  subject: Subject,
+  items: readonly Scalar[],
+  type: EsqlType,
+  negated: boolean,
+): Predicate | undefined {
+  const { column } = subject;
+  if (items.some((item) => isRounded(subject, item))) return undefined;
+  const values = items.flatMap((item) => narrowed(item, type, column.type) ?? []);
+  if (values.length === 0) return negated ? between(subject, {}) : NEVER;
+  const [only] = values;
+  const test: Predicate =
+    only !== undefined && values.length === 1
+      ? { kind: "compare", column, comparison: negated ? "!=" : "=", value: only }
+      : { kind: "in", column, values, negated };
+  return subject.within ? { kind: "and", operands: [test, between(subject, {})] } : test;
+}
+
+export function inInstants(subject: Subject, { from, to }: InstantRange): Predicate {
+  const ceiling = (nanos: bigint | undefined): bigint | undefined =>
+    nanos === undefined ? undefined : neighbours(nanos, "date_nanos", subject.column.type)?.ceiling;
+  const end = ceiling(to);
+  return between(subject, { least: ceiling(from), greatest: end === undefined ? undefined : end - 1n });
+}
+
+/** For a column of whole numbers or instants. Without bounds, it holds for any single value. */
+function between({ column, within }: Subject, wanted: Partial<WholeRange>): Predicate {
+  const whole = rangeOf(column.type) as WholeRange;
+  const possible = within ?? whole;
+  const least = wanted.least !== undefined && wanted.least > possible.least ? wanted.least : possible.least;
+  const greatest =
+    wanted.greatest !== undefined && wanted.greatest < possible.greatest ? wanted.greatest : possible.greatest;
+  if (least > greatest) return NEVER;
+  const lower: Predicate = { kind: "compare", column, comparison: ">=", value: least };
+  const upper: Predicate = { kind: "compare", column, comparison: "<=", value: greatest };
+  if (greatest === whole.greatest) return lower;
+  return least === whole.least ? upper : { kind: "and", operands: [lower, upper] };
+}
+
+function isRounded({ rounds }: Subject, value: Scalar): boolean {
+  return rounds && !(Math.abs(Number(value)) < EXACT_IN_DOUBLES);
+}

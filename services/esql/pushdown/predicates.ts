@@ -1,0 +1,170 @@
+import type { Column } from "../../../connectors/contract/column.ts";
+import {
+  ALWAYS,
+  type Cell,
+  type Comparison,
+  MIRRORED,
+  NEVER,
+  OPPOSITE,
+  type PatternPart,
+  type Predicate,
+} from "../../../connectors/contract/predicate.ts";
+import type { Scalar } from "../../../connectors/contract/scalar.ts";
+import { cidrRange } from "../../../connectors/contract/values/ip.ts";
+import type { Emitter } from "../emit/emitter.ts";
+import { keepSql } from "../emit/row-sql.ts";
+import { COMPARISONS } from "../functions/comparison.ts";
+import { instantRangeOf, timeRangeOf } from "../functions/date/instant-range.ts";
+import type { ScalarFunction } from "../functions/definition.ts";
+import { FUNCTIONS_BY_NAME } from "../functions/table.ts";
+import { parseLikePattern } from "../patterns/like.ts";
+import { describeExpression } from "../plan/describe.ts";
+import { type Attribute, attributesIn, type Call, call, type Expression } from "../plan/expression.ts";
+import { columnView } from "./column-view.ts";
+import { compared, inInstants, listed, type Subject } from "./comparisons.ts";
+
+type Columns = ReadonlyMap<Attribute, Column>;
+
+/** A predicate that holds for exactly the rows on which the condition is true. */
+export function toPredicate(condition: Expression, columns: Columns, emitter: Emitter): Predicate {
+  return new Translator(columns, emitter).translate(condition, false);
+}
+
+/** Whether a source can judge all of it without DuckDB. */
+export function isPlain(predicate: Predicate): boolean {
+  return predicate.kind === "and" || predicate.kind === "or"
+    ? predicate.operands.every(isPlain)
+    : predicate.kind !== "computed";
+}
+
+class Translator {
+  readonly #columns: Columns;
+  readonly #emitter: Emitter;
+
+  constructor(columns: Columns, emitter: Emitter) {
+    this.#columns = columns;
+    this.#emitter = emitter;
+  }
+
+  /** With `negated`, the rows on which it is false. Those on which it is null are in neither. */
+  translate(condition: Expression, negated: boolean): Predicate {
+    if (condition.kind === "literal") return condition.constant === !negated ? ALWAYS : NEVER;
+    if (condition.kind === "reference") {
+      return {
+        kind: "compare",
+        column: this.#columns.get(condition.attribute) as Column,
+        comparison: "=",
+        value: !negated,
+      };
+    }
+    const { name } = condition.definition;
+    if (name === "NOT") return this.translate(condition.args[0] as Expression, !negated);
+    if (name === "$IS_TRUE" && !negated) return this.translate(condition.args[0] as Expression, false);
+    if (name === "AND" || name === "OR") {
+      return junction(
+        (name === "AND") === negated ? "or" : "and",
+        condition.args.map((each) => this.translate(each, negated)),
+      );
+    }
+    return this.#leaf(condition, negated) ?? this.#computed(condition, negated);
+  }
+
+  #leaf({ definition: { name }, args }: Call, negated: boolean): Predicate | undefined {
+    const [tested, ...rest] = args as [Expression, ...Expression[]];
+    const comparison = COMPARISONS.get(name);
+    if (comparison) return this.#comparison(tested, negated ? OPPOSITE[comparison] : comparison, rest[0] as Expression);
+
+    const isNullTest = name === "IS NULL" || name === "IS NOT NULL";
+    const wantsValue = (name === "IS NOT NULL") !== negated;
+    if (isNullTest && tested.kind === "literal") return (tested.constant !== null) === wantsValue ? ALWAYS : NEVER;
+    const subject = tested && this.#subject(tested);
+    if (!subject) return undefined;
+    if (isNullTest) return subject.within ? undefined : { kind: "null", column: subject.column, negated: wantsValue };
+    if (name === "TRANGE") {
+      const range = negated ? undefined : timeRangeOf(args, this.#emitter.environment);
+      return range && inInstants(subject, range);
+    }
+
+    if (!rest.every((each) => each.kind === "literal" && !Array.isArray(each.constant))) return undefined;
+    const values = rest.map(({ constant }) => constant as Scalar | null).filter((value) => value !== null);
+    if (name === "IN") {
+      if (negated && values.length < rest.length) return NEVER;
+      return rest.every(({ type }) => type === rest[0]?.type)
+        ? listed(subject, values, rest[0]?.type ?? "null", negated)
+        : undefined;
+    }
+    if (values.length < rest.length) return undefined;
+    const tests = values.map((value) =>
+      typeof value === "string" ? textTest(name, subject.column, value, negated) : undefined,
+    );
+    if (tests.length === 0 || !tests.every((test) => test !== undefined)) return undefined;
+    return junction(negated ? "and" : "or", tests);
+  }
+
+  #comparison(left: Expression, comparison: Comparison, right: Expression): Predicate | undefined {
+    if (left.kind === "literal" && right.kind !== "literal") return this.#comparison(right, MIRRORED[comparison], left);
+    if (right.kind !== "literal" || Array.isArray(right.constant)) return undefined;
+    const value = right.constant as Scalar;
+    const subject = this.#subject(left);
+    if (subject) return compared(subject, comparison, value, right.type);
+    if (left.kind !== "call" || left.type !== right.type) return undefined;
+
+    const range = instantRangeOf(left.definition.name, left.args, comparison, value, this.#emitter.environment);
+    const date = range && this.#subject(left.args.find((each) => each.kind !== "literal") as Expression);
+    return range && date && inInstants(date, range);
+  }
+
+  #subject(expression: Expression): Subject | undefined {
+    const view = columnView(expression);
+    return view && { ...view, column: this.#columns.get(view.attribute) as Column };
+  }
+
+  #computed(written: Call, negated: boolean): Predicate {
+    const condition = negated
+      ? call(FUNCTIONS_BY_NAME.get("NOT") as ScalarFunction, "boolean", [written], written.site)
+      : written;
+    const attributes = [...attributesIn(condition)];
+    const quiet = { ...this.#emitter, report: undefined };
+    return {
+      kind: "computed",
+      columns: attributes.map((attribute) => this.#columns.get(attribute) as Column),
+      description: negated ? `NOT (${describeExpression(written)})` : describeExpression(written),
+      keep: (rows, cells) =>
+        keepSql(rows, [condition], quiet, (attribute) => cells[attributes.indexOf(attribute)] as Cell),
+    };
+  }
+}
+
+function junction(kind: "and" | "or", operands: readonly Predicate[]): Predicate {
+  const flat = operands.flatMap((operand) => (operand.kind === kind ? operand.operands : [operand]));
+  const deciding = flat.find(
+    (operand) => (operand.kind === "and" || operand.kind === "or") && operand.operands.length === 0,
+  );
+  return deciding ?? (flat.length === 1 ? (flat[0] as Predicate) : { kind, operands: flat });
+}
+
+/** A function that tests a column against one constant string. */
+function textTest(name: string, column: Column, value: string, negated: boolean): Predicate | undefined {
+  const like = (pattern: readonly PatternPart[]): Predicate => ({ kind: "like", column, pattern, negated });
+  const literal = value === "" ? [] : [{ literal: value }];
+  switch (name) {
+    case "LIKE":
+      return like(parseLikePattern(value));
+    case "STARTS_WITH":
+      return like([...literal, "any"]);
+    case "ENDS_WITH":
+      return like(["any", ...literal]);
+    case "CONTAINS":
+      return like(["any", ...literal, "any"]);
+    case "CIDR_MATCH": {
+      const block = cidrRange(value);
+      if (!block) return undefined;
+      return junction(negated ? "or" : "and", [
+        { kind: "compare", column, comparison: negated ? "<" : ">=", value: block.first },
+        { kind: "compare", column, comparison: negated ? ">" : "<=", value: block.last },
+      ]);
+    }
+    default:
+      return undefined;
+  }
+}

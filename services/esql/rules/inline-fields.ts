@@ -1,0 +1,35 @@
+import { type Attribute, type Expression, nodesOf, substitute } from "../plan/expression.ts";
+import type { Field } from "../plan/plan.ts";
+
+/** Fields that read each other twice over would otherwise double a condition with each EVAL. */
+const LARGEST_INLINED = 60;
+
+/** The fields that can be written out in terms of their EVAL's input. Others, such as GROK's, are computed only once. */
+export function inlinedFields(fields: readonly Field[]): Map<Attribute, Expression> {
+  const inlined = new Map<Attribute, Expression>();
+  const opaque = new Set<Attribute>();
+  for (const { attribute, expression } of fields) {
+    const whole = substitute(expression, inlined);
+    const nodes = nodesOf(whole);
+    const isCostly = nodes.some((node) =>
+      node.kind === "reference" ? opaque.has(node.attribute) : node.type === "unsupported",
+    );
+    if (isCostly || nodes.length > LARGEST_INLINED) opaque.add(attribute);
+    else inlined.set(attribute, whole);
+  }
+  return inlined;
+}
+
+/** The expression in terms of the EVAL's input, if it can be put so without growing much. */
+export function beneathFields(
+  expression: Expression,
+  fields: readonly Field[],
+  inlined: ReadonlyMap<Attribute, Expression>,
+): Expression | undefined {
+  const whole = substitute(expression, inlined);
+  const nodes = nodesOf(whole);
+  const own = new Set(fields.map(({ attribute }) => attribute));
+  if (nodes.some((node) => node.kind === "reference" && own.has(node.attribute))) return undefined;
+  const calls = nodes.filter((node) => node.kind === "call").length;
+  return calls <= LARGEST_INLINED || nodes.length <= nodesOf(expression).length ? whole : undefined;
+}

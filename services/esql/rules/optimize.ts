@@ -1,0 +1,24 @@
+import type { AnalyzedQuery } from "../analysis/analyze.ts";
+import type { Emitter } from "../emit/emitter.ts";
+import type { Attribute } from "../plan/expression.ts";
+import type { Plan } from "../plan/plan.ts";
+import { singleValuedIn } from "../pushdown/single-valued.ts";
+import { delegateSearches } from "./delegate-searches.ts";
+import { pruneColumns } from "./prune-columns.ts";
+import { pushAggregates } from "./push-aggregates.ts";
+import { pushFilters } from "./push-filters.ts";
+import { pushLimits } from "./push-limits.ts";
+
+/** Without `pushdown`, sources are asked for every row of the columns that the query uses, and for nothing else. */
+export function optimize({ plan, columns, order }: AnalyzedQuery, emitter: Emitter, pushdown: boolean): Plan {
+  const output = [...columns, ...order].map(({ attribute }) => attribute);
+  const searched = delegateSearches(plan, emitter);
+  if (!pushdown) return pruneColumns(searched, output);
+
+  let singleValued: ReadonlySet<Attribute> | undefined;
+  const filtered = pushFilters(searched, (attribute) => {
+    singleValued ??= singleValuedIn(searched, emitter);
+    return singleValued.has(attribute);
+  });
+  return pushAggregates(pruneColumns(pushLimits(filtered), output), emitter);
+}

@@ -1,0 +1,56 @@
+import { text } from "node:stream/consumers";
+import { parse } from "lossless-json";
+import { type Namespace, UnknownSourceError } from "../../catalog/namespace.ts";
+import type { Table } from "../../connectors/contract/table.ts";
+import { explainEsql as explain, runEsql as run } from "../../services/esql/run-esql.ts";
+import { readParameters } from "../../services/esql/syntax/parameters.ts";
+import { memoryTable, type TableData } from "./memory-table.ts";
+import { withContext } from "./scan.ts";
+
+export interface EsqlOptions {
+  /** For instance `{ t: { columns: { a: "long" }, rows: [[1], [[2, 3]], [null]] } }`. */
+  readonly tables?: Readonly<Record<string, TableData | Table>>;
+  readonly params?: unknown;
+  readonly timeZone?: string;
+  readonly locale?: string;
+  readonly pushdown?: boolean;
+  readonly settings?: NonNullable<Parameters<typeof withContext>[1]>["settings"];
+}
+
+/** Rows as the JSON response has them, with `bigint` past 2^53. Warnings leave out the one about the default limit. */
+export function runEsql(query: string, options: EsqlOptions = {}) {
+  return withContext(async (session) => {
+    const answer = await run(session, namespaceOf(options), requestOf(query, options));
+    const rows = parseExactly(`[${await text(answer.jsonRows())}]`) as unknown[][];
+    const warnings = session.warnings.filter((warning) => !warning.startsWith("No limit defined"));
+    return { columns: answer.columns, rows, warnings, allWarnings: session.warnings, profile: answer.profile() };
+  }, options);
+}
+
+export function explainEsql(query: string, options: EsqlOptions = {}) {
+  return withContext((session) => explain(session, namespaceOf(options), requestOf(query, options)), options);
+}
+
+function requestOf(query: string, { params, timeZone, locale, pushdown = true }: EsqlOptions) {
+  return { query, params: readParameters(params), timeZone, locale, pushdown, wildcardsMatchDatasets: false };
+}
+
+function namespaceOf({ tables = {} }: EsqlOptions): Namespace {
+  const opened = new Map(
+    Object.entries(tables).map(([name, data]) => [name, "scan" in data ? data : memoryTable(name, data)]),
+  );
+  return {
+    resolve: async (patterns) =>
+      patterns.map((pattern) => {
+        const table = opened.get(pattern);
+        if (!table) throw new UnknownSourceError(pattern, [...opened.keys()]);
+        return table;
+      }),
+  };
+}
+
+function parseExactly(json: string) {
+  return parse(json, null, (digits) =>
+    /^-?\d+$/.test(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits),
+  );
+}
