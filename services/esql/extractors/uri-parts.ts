@@ -1,0 +1,5 @@
+// PLACEHOLDER from LEAD, uncommitted: SYNTAX, overwrite this file.
+import type { Extractor } from "./extractor.ts";
+export function uriParts(..._: unknown[]): Extractor {
+  throw new Error("not written yet");
+}

@@ -1,0 +1,40 @@
+import type { Command, Expression, Query, SourceCommand, SourcePattern, Span, Subquery } from "./ast.ts";
+import { syntaxError } from "./position.ts";
+
+export const MAX_EXPRESSION_DEPTH = 400;
+const MAX_COMMAND_DEPTH = 500;
+
+export const TOO_DEEP = `the query nests more than ${MAX_EXPRESSION_DEPTH} levels deep; split the expression with EVAL`;
+
+type TreeNode = Command | SourceCommand | Expression | SourcePattern | Subquery;
+
+interface Visit {
+  readonly part: unknown;
+  readonly expressions: number;
+  readonly commands: number;
+}
+
+/**
+ * `1 + 1 + …` and a long pipeline are read by loops, yet give deep trees and plans. Refusing them here lets every later
+ * stage recurse freely. The walk is over plain data, so a new kind of node is covered too.
+ */
+export function checkNesting(text: string, query: Query): void {
+  const pending: Visit[] = [{ part: query, expressions: 0, commands: 0 }];
+  for (let visit = pending.pop(); visit; visit = pending.pop()) {
+    if (typeof visit.part !== "object" || visit.part === null) continue;
+    const part = visit.part as Partial<Query> & { readonly kind?: TreeNode["kind"]; readonly span?: Span };
+    if (part.kind === "literal" || part.kind === "name") continue;
+    const expressions = visit.expressions + Number(part.kind === "call" || part.kind === "cast");
+    const commands = visit.commands + pipelineLength(part);
+    if (expressions > MAX_EXPRESSION_DEPTH) throw syntaxError(text, part.span?.start ?? 0, TOO_DEEP);
+    if (commands > MAX_COMMAND_DEPTH) {
+      throw syntaxError(text, part.span?.start ?? 0, `the query chains more than ${MAX_COMMAND_DEPTH} commands`);
+    }
+    for (const child of Object.values(part)) pending.push({ part: child, expressions, commands });
+  }
+}
+
+function pipelineLength(part: Partial<Query> & { readonly branches?: readonly (readonly Command[])[] }): number {
+  if (part.commands) return part.commands.length + 1;
+  return part.branches?.reduce((longest, branch) => Math.max(longest, branch.length), 0) ?? 0;
+}
