@@ -8,12 +8,15 @@ import type { Footer } from "./metadata/footer.ts";
 import type { HeldBytes } from "./metadata/load-footer.ts";
 import type { MetadataCache } from "./metadata/metadata-cache.ts";
 import { ParquetFile, unreadable } from "./parquet-file.ts";
-import { FOOTERS_AHEAD, scanBatches } from "./scan/scan-batches.ts";
+import { FOOTERS_AHEAD, type OpenFile, ParquetScan } from "./scan/parquet-scan.ts";
 import { Selector } from "./scan/selector.ts";
 import { Tally } from "./scan/tally.ts";
 
 const FILES_SAMPLED_FOR_ESTIMATE = 32;
 const MAX_TAIL_BYTES = 32 * 1024 * 1024;
+
+/** `kept` and `total` count row groups. */
+type Survey = Readonly<Record<"kept" | "total" | "rows" | "bytes", number>>;
 
 /** One dataset in one query. */
 export class ParquetReader implements FormatReader {
@@ -45,21 +48,21 @@ export class ParquetReader implements FormatReader {
   async estimateRows(scan: FileScan): Promise<number> {
     const step = Math.ceil(scan.files.length / FILES_SAMPLED_FOR_ESTIMATE);
     const sample = scan.files.filter((_, at) => at % step === 0);
-    const { rows } = await this.#survey(scan, sample, new Tally());
+    const { rows } = await this.#survey(scan, sample);
     const bytesOf = (files: readonly DataFile[]): number => files.reduce((total, { object }) => total + object.size, 0);
     // A file outside the sample may match although none inside does.
     return step === 1 ? rows : Math.max(1, Math.round((rows * bytesOf(scan.files)) / bytesOf(sample)));
   }
 
   async explain(scan: FileScan): Promise<JsonObject> {
-    const tally = new Tally();
-    const { rows, bytes } = await this.#survey(scan, scan.files, tally);
+    const { kept, total, rows, bytes } = await this.#survey(scan, scan.files);
     const columns = scan.origins.flatMap((origin) => (origin.kind === "stored" ? origin.path : []));
-    return { columns, row_groups: tally.rowGroupsJson(), rows_at_most: rows, bytes_at_most: bytes };
+    return { columns, row_groups: { kept, total }, rows_at_most: rows, bytes_at_most: bytes };
   }
 
   batches(scan: FileScan): AsyncIterable<Batch> {
-    return scanBatches(this.#source, scan, ({ object }, signal) => this.#open(object, signal), this.#tally);
+    const open: OpenFile = ({ object }, signal) => this.#open(object, signal);
+    return new ParquetScan(this.#source, scan, open, this.#tally).batches();
   }
 
   profile(): JsonObject {
@@ -67,16 +70,19 @@ export class ParquetReader implements FormatReader {
   }
 
   /** What is left of `files` after pruning by their footers. */
-  async #survey(scan: FileScan, files: readonly DataFile[], tally: Tally): Promise<{ rows: number; bytes: number }> {
-    const selector = new Selector(this.#source, scan, [], tally);
-    const total = { rows: 0, bytes: 0 };
+  async #survey(scan: FileScan, files: readonly DataFile[]): Promise<Survey> {
+    const selector = new Selector(this.#source, scan, [], new Tally());
+    const survey = { kept: 0, total: 0, rows: 0, bytes: 0 };
     await pLimit(FOOTERS_AHEAD).map(files, async (data) => {
-      for (const { group, bytes } of selector.byStatistics(data, await this.#open(data.object))) {
-        total.rows += group.rows;
-        total.bytes += bytes;
+      const file = await this.#open(data.object);
+      survey.total += file.footer.groups.length;
+      for (const { group, bytes } of selector.byStatistics(data, file)) {
+        survey.kept++;
+        survey.rows += group.rows;
+        survey.bytes += bytes;
       }
     });
-    return total;
+    return survey;
   }
 
   async #open(object: StoredObject, signal = this.#source.access.signal): Promise<ParquetFile> {

@@ -15,23 +15,28 @@ export interface FieldReading {
   readonly instant: InstantKind | undefined;
 }
 
+/** What the statistics of some chunks leave open. */
+export interface Doubts {
+  /** An instant may lie outside the range of its type, and must then be null. */
+  readonly range: boolean;
+  /** The file may state bounds that are wrong. */
+  readonly bounds: boolean;
+}
+
 /** The field as DuckDB reads it: exact decimals, lists with their nulls, maps and structs. */
 export function nativeSql({ path: [top = "", ...members] }: Field): Sql {
   return members.reduce<Sql>((parent, member) => sql`struct_extract(${parent}, ${text(member)})`, identifier(top));
 }
 
-/**
- * The field in the SQL type of `reading.type`, or a list of that, which may be empty and hold nulls.
- * `guarded` turns instants outside the type's range into null.
- */
-export function typedSql(reading: FieldReading, guarded: boolean): Sql {
+/** The field in the SQL type of `reading.type`, or a list of that, which may be empty and hold nulls. */
+export function typedSql(reading: FieldReading, doubts: Doubts): Sql {
   const { field, type, instant } = reading;
   if (!field.values) return sql`to_json(${nativeSql(field)})::VARCHAR`;
   const { kind } = field.values;
-  return eachValue(field, nativeSql(field), (value) => {
+  return eachValue(field, trustedSql(field, doubts), (value) => {
     if (!instant) return plainSql(value, kind, type);
     const converted = instantSql(value, instant, type as InstantType);
-    return guarded ? sql`CASE WHEN ${inRangeSql(value, type)} THEN ${converted} END` : converted;
+    return doubts.range ? sql`CASE WHEN ${inRangeSql(value, type)} THEN ${converted} END` : converted;
   });
 }
 
@@ -42,14 +47,19 @@ export function eachValue(field: Field, cell: Sql, change: (value: Sql) => Sql):
   return changed === sql`element` ? cell : sql`list_transform(${cell}, lambda element: ${changed})`;
 }
 
-/** True for a row in which `guarded` makes a difference. */
-export function outOfRangeSql({ field, type }: FieldReading): Sql {
-  const outside = eachValue(field, nativeSql(field), (value) => sql`NOT ${inRangeSql(value, type)}`);
+/** True for a row with an instant that `typedSql` turns into null. */
+export function outOfRangeSql({ field, type }: FieldReading, doubts: Doubts): Sql {
+  const outside = eachValue(field, trustedSql(field, doubts), (value) => sql`NOT ${inRangeSql(value, type)}`);
   return field.list ? sql`list_contains(${outside}, true)` : outside;
 }
 
 export function hasNullElementSql(field: Field): Sql {
   return sql`list_count(${nativeSql(field)}) < len(${nativeSql(field)})`;
+}
+
+/** DuckDB believes any bounds in a footer or a page header, but cannot see them through a lambda. */
+function trustedSql(field: Field, doubts: Doubts): Sql {
+  return doubts.bounds ? sql`invoke(lambda stored: stored, ${nativeSql(field)})` : nativeSql(field);
 }
 
 function inRangeSql(value: Sql, type: ColumnType): Sql {
@@ -77,7 +87,8 @@ function instantSql(value: Sql, { unit, zoned }: InstantKind, type: InstantType)
     if (type === "date") return sql`epoch_ms(${nanos} // 1000000 - (${nanos} % 1000000 < 0)::BIGINT)`;
     return zoned ? sql`make_timestamp_ns(${nanos})` : value;
   }
-  const micros = zoned ? sql`make_timestamp(epoch_us(${value}))` : sql`${value}::TIMESTAMP`;
-  if (type === "date_nanos") return sql`${micros}::TIMESTAMP_NS`;
+  const micros = zoned ? sql`make_timestamp(epoch_us(${value}))` : sql`TRY_CAST(${value} AS TIMESTAMP)`;
+  // DuckDB moves a plain cast of a struct's member into the scan, ahead of any guard.
+  if (type === "date_nanos") return sql`TRY_CAST(${micros} AS TIMESTAMP_NS)`;
   return unit === "micros" ? sql`date_trunc('millisecond', ${micros})` : micros;
 }

@@ -52,6 +52,11 @@ export function fieldsOf(layout: Layout): Field[] {
   return [...layout.readings.values()].map(({ field }) => field);
 }
 
+/** Whether some value may fail to convert, and so falls to the dataset's error mode. */
+export function mayHoldBadValues(layout: Layout): boolean {
+  return [...layout.readings.values()].some(({ conversion }) => canFail(conversion));
+}
+
 function readingOf(stored: StoredColumn, field: Field, int96AsNanos: boolean): ColumnReading {
   const to = stored.column.type;
   const instant = instantKindOf(field, int96AsNanos);

@@ -20,6 +20,8 @@ export interface Statistics {
 }
 
 export interface Chunk extends ByteRange, Statistics {
+  /** Whether the writer says that a bound is not itself a value. */
+  readonly hasLooseBounds: boolean;
   readonly codec: number;
   readonly values: number;
   readonly uncompressedSize: number;
@@ -44,7 +46,7 @@ export interface Footer {
   readonly groups: readonly RowGroup[];
   /** Whether every chunk lies inside the file and clear of the next. */
   readonly sliceable: boolean;
-  /** Whether DuckDB, given the file as it is, sees the columns and statistics that Sluice sees. */
+  /** Whether DuckDB, given the file as it is, sees the columns that Sluice sees. */
   readonly readableAsIs: boolean;
 }
 
@@ -63,7 +65,6 @@ export function parseFooter(bytes: Buffer, offset: number): Footer {
   const nextStart = startsOfParts(rawGroups, offset);
 
   let sliceable = true;
-  let hasDoubtfulBounds = false;
 
   function parseChunk(raw: Struct, leaf: Leaf): Chunk {
     if (raw.bytes(1)) throw new Damage("it is a summary whose data lies in other files");
@@ -78,7 +79,6 @@ export function parseFooter(bytes: Buffer, offset: number): Footer {
     const hasOldOrder = isOrderedAsSigned(leaf);
     const min = (hasOrder ? statistics.bytes(6) : undefined) ?? (hasOldOrder ? statistics.bytes(2) : undefined);
     const max = (hasOrder ? statistics.bytes(5) : undefined) ?? (hasOldOrder ? statistics.bytes(1) : undefined);
-    if (min === undefined && (statistics.has(2) || statistics.has(6))) hasDoubtfulBounds = true;
 
     const bloomStart = meta.number(14);
     const within = (from?: number, length?: number): ByteRange | undefined =>
@@ -93,6 +93,7 @@ export function parseFooter(bytes: Buffer, offset: number): Footer {
       uncompressedSize: meta.number(6) ?? 0,
       min,
       max,
+      hasLooseBounds: [7, 8].some((id) => statistics.has(id) && !statistics.flag(id)),
       nulls: statistics.number(3),
       nans: statistics.number(9),
       bloomFilter: within(bloomStart, meta.number(15) ?? (bloomStart && nextStart(bloomStart) - bloomStart)),
@@ -120,7 +121,7 @@ export function parseFooter(bytes: Buffer, offset: number): Footer {
     rows: nextRow,
     groups,
     sliceable,
-    readableAsIs: !schema.hasAliases && !hasDoubtfulBounds && !isGeoParquet,
+    readableAsIs: !schema.hasAliases && !isGeoParquet,
   };
 }
 

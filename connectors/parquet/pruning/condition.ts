@@ -1,5 +1,5 @@
 import { type Column, sameColumn } from "../../contract/column.ts";
-import type { Comparison, Predicate } from "../../contract/predicate.ts";
+import { ALWAYS, type Comparison, type Predicate } from "../../contract/predicate.ts";
 import type { ColumnOrigin, FileScan } from "../../files/file-format.ts";
 import { firstWhere } from "../first-where.ts";
 import { utf8Bytes } from "../metadata/thrift.ts";
@@ -30,20 +30,54 @@ const COMPARISONS: Readonly<Record<Exclude<Comparison, "=" | "!=">, (bounds: Bou
   ">=": ({ max }, key) => max >= key,
 };
 
-export function originOf({ request, origins }: FileScan, column: Column): ColumnOrigin {
-  return origins[request.columns.findIndex((other) => sameColumn(other, column))] as ColumnOrigin;
+const OPPOSITES: Readonly<Record<Comparison, Comparison>> = {
+  "=": "!=",
+  "!=": "=",
+  "<": ">=",
+  "<=": ">",
+  ">": "<=",
+  ">=": "<",
+};
+
+export function positionOf({ request }: FileScan, column: Column): number {
+  return request.columns.findIndex((other) => sameColumn(other, column));
 }
 
-export function conditionOf(scan: FileScan): Condition {
-  function compile(predicate: Predicate): Condition {
-    if ("operands" in predicate) return { kind: predicate.kind, operands: predicate.operands.map(compile) };
-    if (predicate.kind === "computed") return UNKNOWN;
-    const test = testOf(predicate);
-    return test
-      ? { kind: "test", column: predicate.column, origin: originOf(scan, predicate.column), ...test }
-      : UNKNOWN;
+export function originOf(scan: FileScan, column: Column): ColumnOrigin {
+  return scan.origins[positionOf(scan, column)] as ColumnOrigin;
+}
+
+/** Holds wherever all of `predicates` do, and perhaps elsewhere. */
+export function conditionOf(scan: FileScan, predicates: readonly Predicate[]): Condition {
+  return { kind: "and", operands: predicates.map((predicate) => compile(scan, predicate)) };
+}
+
+/** Holds wherever one of `predicates` does not, and perhaps elsewhere. */
+export function failureOf(scan: FileScan, predicates: readonly Predicate[]): Condition {
+  return compile(scan, opposite({ kind: "and", operands: predicates }));
+}
+
+function compile(scan: FileScan, predicate: Predicate): Condition {
+  if ("operands" in predicate) {
+    return { kind: predicate.kind, operands: predicate.operands.map((operand) => compile(scan, operand)) };
   }
-  return { kind: "and", operands: scan.openFilters.map(compile) };
+  if (predicate.kind === "computed") return UNKNOWN;
+  const test = testOf(predicate);
+  return test ? { kind: "test", column: predicate.column, origin: originOf(scan, predicate.column), ...test } : UNKNOWN;
+}
+
+/** A cell of several values passes neither side, but no summary of lists rules out nulls. */
+function opposite(predicate: Predicate): Predicate {
+  if ("operands" in predicate) {
+    return { kind: predicate.kind === "and" ? "or" : "and", operands: predicate.operands.map(opposite) };
+  }
+  if (predicate.kind === "computed") return ALWAYS;
+  if (predicate.kind === "null") return { ...predicate, negated: !predicate.negated };
+  const reversed: Predicate =
+    predicate.kind === "compare"
+      ? { ...predicate, comparison: OPPOSITES[predicate.comparison] }
+      : { ...predicate, negated: !predicate.negated };
+  return { kind: "or", operands: [reversed, { kind: "null", column: predicate.column, negated: false }] };
 }
 
 export function testsOf(condition: Condition): Test[] {

@@ -6,7 +6,7 @@ import type { ParquetFile } from "../parquet-file.ts";
 import { merge, type Range, type Ranges } from "../ranges.ts";
 import { bloomHashes, mayHoldAny } from "./bloom-filter.ts";
 import { keepsOrder, type Summary, summarise, summariseConstant } from "./bounds.ts";
-import { type Condition, conditionOf, mayMatch, rowsThatMayMatch, type Test, testsOf } from "./condition.ts";
+import { type Condition, conditionOf, failureOf, mayMatch, rowsThatMayMatch, type Test, testsOf } from "./condition.ts";
 
 /** One row group of one file. */
 export interface Candidate {
@@ -22,16 +22,23 @@ export type Indexes = ReadonlyMap<Range | undefined, Buffer>;
 /** Proves that parts of files hold no row that passes a scan's filters. */
 export class Pruner {
   readonly #condition: Condition;
+  readonly #failure: Condition;
   readonly #tests: readonly Test[];
   readonly #hashes = new Map<Test, Map<ColumnReading, bigint[] | undefined>>();
 
   constructor(scan: FileScan) {
-    this.#condition = conditionOf(scan);
+    this.#condition = conditionOf(scan, scan.openFilters);
+    this.#failure = failureOf(scan, scan.openFilters);
     this.#tests = testsOf(this.#condition);
   }
 
   passesStatistics(candidate: Candidate): boolean {
-    return mayMatch(this.#condition, (test) => test.mayHold(summaryOf(test, candidate)));
+    return mayMatchIn(this.#condition, candidate);
+  }
+
+  /** True only on proof. */
+  passesEveryRow(candidate: Candidate): boolean {
+    return !mayMatchIn(this.#failure, candidate);
   }
 
   /** Those that could rule the group out. */
@@ -80,17 +87,23 @@ export class Pruner {
   }
 }
 
-function readingOf({ origin }: Test, layout: Layout): ColumnReading | undefined {
+export function mayMatchIn(condition: Condition, candidate: Candidate): boolean {
+  return mayMatch(condition, (test) => test.mayHold(summaryOf(test, candidate)));
+}
+
+type Subject = Pick<Test, "column" | "origin">;
+
+function readingOf({ origin }: Subject, layout: Layout): ColumnReading | undefined {
   return origin.kind === "stored" ? layout.readings.get(origin.path) : undefined;
 }
 
 /** The chunk whose statistics and indexes speak of the test's column. */
-function testedChunk(test: Test, { layout, group }: Candidate): Chunk | undefined {
+function testedChunk(test: Subject, { layout, group }: Candidate): Chunk | undefined {
   const reading = readingOf(test, layout);
   return reading?.field.values && keepsOrder(reading) ? chunkOf(group, reading.field.values) : undefined;
 }
 
-function summaryOf(test: Test, candidate: Candidate): Summary {
+export function summaryOf(test: Subject, candidate: Candidate): Summary {
   const { origin, column } = test;
   if (origin.kind === "constant") return summariseConstant(candidate.data.constants[origin.index] ?? null, column.type);
   const reading = readingOf(test, candidate.layout);

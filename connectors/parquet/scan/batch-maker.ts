@@ -1,13 +1,11 @@
-import type { Cell } from "../../contract/predicate.ts";
 import { type Sql, sql } from "../../contract/sql.ts";
 import type { Batch } from "../../contract/table.ts";
 import { convertRows, type RawColumn } from "../../files/conversion/convert-rows.ts";
-import { canFail } from "../../files/conversion/convert-value.ts";
 import type { ErrorPolicy } from "../../files/conversion/error-policy.ts";
 import type { ColumnOrigin, FileScan, FileSource } from "../../files/file-format.ts";
 import { hasNullElementSql, outOfRangeSql } from "../columns/field-sql.ts";
 import { INSTANT_RANGES, type InstantType } from "../columns/instant-range.ts";
-import { type ColumnReading, fieldsOf, type Layout } from "../columns/layout.ts";
+import { type ColumnReading, fieldsOf, type Layout, mayHoldBadValues } from "../columns/layout.ts";
 import { Cells } from "./cells.ts";
 import { explainFailure, namingFailures } from "./explain-failure.ts";
 import { PART, type ReadableRows, ROW } from "./readable-rows.ts";
@@ -36,11 +34,11 @@ export class BatchMaker {
       await rows.release();
       rows.checkUnchanged();
     };
-    const mayBeBad = [...layout.readings.values()].some(({ conversion }) => canFail(conversion));
     let isHandedOver = false;
     try {
       await namingFailures(rows, fields, this.#source, () => this.#warnOfLosses(layout, cells, rows));
-      if (mayBeBad) return await namingFailures(rows, fields, this.#source, () => this.#converted(layout, cells, rows));
+      if (mayHoldBadValues(layout))
+        return await namingFailures(rows, fields, this.#source, () => this.#converted(layout, cells, rows));
       const columns = this.#scan.request.columns.map((column, at) => cells.final(column, this.#originAt(at)));
       const selected =
         columns.length > 0 ? columns.map((cell, at) => sql`${cell.sql} AS c${at}`) : sql`true AS present`;
@@ -48,7 +46,7 @@ export class BatchMaker {
       return {
         kind: "rows",
         sql: sql`SELECT ${selected} FROM ${rows.from}`,
-        lists: columns.map(({ list }: Cell) => list),
+        lists: columns.map(({ list }) => list),
         release,
         explainFailure: (error) => explainFailure(rows, fields, this.#source, error),
       };
@@ -101,12 +99,13 @@ export class BatchMaker {
         const warning = `${column} has lists with null elements, which were dropped.`;
         losses.push({ warning, sql: hasNullElementSql(reading.field) });
       }
-      if (cells.mayBeOutOfRange(reading)) {
+      const doubts = cells.doubtsOf(reading);
+      if (doubts.range) {
         const remedy = reading.type === "date_nanos" ? " Declare it as [date] in [mappings] to read them." : "";
         const range = INSTANT_RANGES[reading.type as InstantType].description;
         losses.push({
           warning: `${column} has instants outside ${range}, which were read as null.${remedy}`,
-          sql: outOfRangeSql(reading),
+          sql: outOfRangeSql(reading, doubts),
         });
       }
     }

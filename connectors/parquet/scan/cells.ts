@@ -1,13 +1,13 @@
-import { type Column, SQL_TYPES } from "../../contract/column.ts";
+import { type Column, type ColumnType, SQL_TYPES } from "../../contract/column.ts";
 import type { Cell } from "../../contract/predicate.ts";
 import { type Scalar, scalarListSql, scalarSql } from "../../contract/scalar.ts";
 import { type Sql, sql, text } from "../../contract/sql.ts";
 import { convertValueSql } from "../../files/conversion/convert-value.ts";
 import type { ColumnOrigin } from "../../files/file-format.ts";
-import { eachValue, typedSql } from "../columns/field-sql.ts";
+import { type Doubts, eachValue, typedSql } from "../columns/field-sql.ts";
 import type { ColumnReading } from "../columns/layout.ts";
-import { chunkOf } from "../metadata/footer.ts";
-import { isInRange } from "../pruning/bounds.ts";
+import { type Chunk, chunkOf } from "../metadata/footer.ts";
+import { isInRange, storedBounds } from "../pruning/bounds.ts";
 import { PART, type ReadableRows } from "./readable-rows.ts";
 import type { Selection } from "./selection.ts";
 
@@ -38,23 +38,33 @@ export class Cells {
 
   /** In the type `reading.conversion.from`. */
   unconverted(reading: ColumnReading): Sql {
-    return typedSql(reading, this.mayBeOutOfRange(reading));
+    return typedSql(reading, this.doubtsOf(reading));
   }
 
-  mayBeOutOfRange(reading: ColumnReading): boolean {
+  doubtsOf(reading: ColumnReading): Doubts {
     const leaf = reading.field.values;
-    if (!leaf || !reading.instant) return false;
-    return this.#selections.some(({ group, route }) => route === "whole" || !isInRange(reading, chunkOf(group, leaf)));
+    if (!leaf) return { range: false, bounds: false };
+    const failsSomewhere = (check: (chunk: Chunk) => unknown): boolean =>
+      this.#selections.some(({ group, route }) => route === "whole" || !check(chunkOf(group, leaf)));
+    return {
+      range: reading.instant !== undefined && failsSomewhere((chunk) => isInRange(reading, chunk)),
+      bounds: failsSomewhere((chunk) => storedBounds(leaf, chunk)),
+    };
   }
 
   #constantSql({ type }: Column, index: number): Sql {
     const values = this.#rows.parts.map(({ data }) => data.constants[index] ?? null);
-    const distinct = [...new Set(values)];
-    if (distinct.length === 1) return scalarSql(distinct[0] ?? null, type);
-    const known = distinct.filter((value): value is Scalar => value !== null);
-    const positions = new Map<Scalar | null, number>(known.map((value, at) => [value, at + 1]));
-    // DuckDB builds this list once. Position 0 is outside any list, and so null.
-    const order = text(`[${values.map((value) => positions.get(value) ?? 0)}]`);
-    return sql`list_select(${scalarListSql(known, type)}, ${order}::BIGINT[])[${PART} + 1]`;
+    const [first = null] = values;
+    if (values.every((value) => value === first)) return scalarSql(first, type);
+    return sql`${nullableListSql(values, type)}[${PART} + 1]`;
   }
+}
+
+/** A list that DuckDB builds once, from two strings. */
+export function nullableListSql(values: readonly (Scalar | null)[], type: ColumnType): Sql {
+  const distinct = [...new Set(values)].filter((value) => value !== null);
+  const positions = new Map<Scalar | null, number>(distinct.map((value, at) => [value, at + 1]));
+  // Position 0 is outside any list, and so null.
+  const order = text(`[${values.map((value) => positions.get(value) ?? 0)}]`);
+  return sql`list_select(${scalarListSql(distinct, type)}, ${order}::BIGINT[])`;
 }

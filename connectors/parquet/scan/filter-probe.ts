@@ -43,7 +43,8 @@ export class FilterProbe {
   /** What a probe would fetch. Undefined if it cannot be of use. */
   bytesFor(selection: Selection): number | undefined {
     const fields = this.#fieldsOf(selection.layout);
-    if (fields.length === 0 || selection.route !== "slice" || selection.file.isSmall) return undefined;
+    if (fields.length === 0 || selection.route !== "slice" || selection.file.isSmall || selection.isCertain)
+      return undefined;
     const hasBounds = fields.every(({ values }) => values && selection.group.chunks[values.index]?.min !== undefined);
     if (this.#isOneRange && hasBounds && offsetIndexesOf(selection).length === 0) return undefined;
     return sizeOf(rangesOf(cutGroup(selection, fields)));

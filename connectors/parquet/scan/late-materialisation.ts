@@ -69,10 +69,12 @@ export async function* materialiseLate(
 
   async function survivorsOf(round: Round): Promise<Selection[]> {
     if (round.probeBytes === 0) return round.selections;
-    const found = (await probe.run(round.selections)).filter(({ matches }) => matches > 0);
+    const probed = await probe.run(round.selections);
+    for (const { selection, matches } of probed) {
+      if (matches === 0) tally.note(selection.file.object, selection.group, "filter_columns");
+    }
+    const found = probed.filter(({ matches }) => matches > 0);
     const survivors = await Promise.all(found.map(({ selection, rows }) => narrow(selection, rows)));
-    const groupsOf = (some: readonly Selection[]): number => new Set(some.map(({ group }) => group)).size;
-    tally.skippedBy.filter_columns += groupsOf(round.selections) - groupsOf(survivors);
 
     const otherBytes = (some: readonly Selection[]): number =>
       some.reduce((total, each) => total + each.bytes - (probe.bytesFor(each) ?? 0), 0);

@@ -13,15 +13,18 @@ export type Route = "slice" | "in place" | "whole";
 /** Rows that a scan will read. On the route `whole`, `group` stands for the entire file and has no chunks. */
 export interface Selection extends Candidate, SlicePart {
   readonly route: Route;
+  /** Whether statistics prove that every row passes the filters, and no value can be bad. */
+  readonly isCertain: boolean;
   /** What its columns take in the file. */
   readonly bytes: number;
 }
 
-export function selectGroup(candidate: Candidate, route: Route): Selection {
+export function selectGroup(candidate: Candidate, route: Route, isCertain: boolean): Selection {
   const rows = [{ start: 0, end: candidate.group.rows }];
   return {
     ...candidate,
     route,
+    isCertain,
     rows,
     bytes: sizeOf(leavesOf(candidate).map((leaf) => chunkOf(candidate.group, leaf))),
   };

@@ -1,11 +1,11 @@
 import type { DataFile, FileScan, FileSource, StoredColumn } from "../../files/file-format.ts";
-import { type Layout, layOut } from "../columns/layout.ts";
+import { type Layout, layOut, mayHoldBadValues } from "../columns/layout.ts";
 import type { ParquetSchema } from "../metadata/schema.ts";
 import type { ParquetFile } from "../parquet-file.ts";
 import { type Candidate, Pruner } from "../pruning/pruner.ts";
 import { intersect, merge, sizeOf, split } from "../ranges.ts";
 import { narrow, offsetIndexesOf, pagesOf, type Route, type Selection, selectGroup } from "./selection.ts";
-import type { Tally } from "./tally.ts";
+import type { Fate, Tally } from "./tally.ts";
 
 /** Below this many bytes in a file, fetching its indexes first would cost more than it could save. */
 const WORTH_INDEXES_BYTES = 32 * 1024;
@@ -37,12 +37,12 @@ export class Selector {
     const layout = this.layoutOf(file);
     const { groups } = file.footer;
     const route = this.#routeOf(file, layout);
-    const kept = groups
-      .map((group): Candidate => ({ data, file, layout, group }))
-      .filter((candidate) => this.#pruner.passesStatistics(candidate));
-    this.#tally.rowGroups += groups.length;
-    this.#tally.skippedBy.statistics += groups.length - kept.length;
-    return kept.map((candidate) => selectGroup(candidate, route));
+    const candidates = groups.map((group): Candidate => ({ data, file, layout, group }));
+    // Unless something else is noted later, the query stopped before it needed the row group.
+    for (const group of groups) this.#tally.note(file.object, group, "limit");
+    const kept = this.#keep(candidates, "statistics", (candidate) => this.#pruner.passesStatistics(candidate));
+    const isPlain = route !== "whole" && !mayHoldBadValues(layout);
+    return kept.map((candidate) => selectGroup(candidate, route, isPlain && this.#pruner.passesEveryRow(candidate)));
   }
 
   /** Also by bloom filters and page indexes, and in parts that fit a batch where the file allows it. */
@@ -67,22 +67,28 @@ export class Selector {
   async #byBloomFilters(file: ParquetFile, selections: readonly Selection[]): Promise<Selection[]> {
     const filters = await file.readIndexes(
       selections.flatMap((selection) => {
-        const ranges = this.#pruner.bloomFiltersOf(selection);
+        const ranges = selection.isCertain ? [] : this.#pruner.bloomFiltersOf(selection);
         return sizeOf(ranges) < selection.bytes ? ranges : [];
       }),
     );
-    const kept = selections.filter((selection) => this.#pruner.passesBloomFilters(selection, filters));
-    this.#tally.skippedBy.bloom_filters += selections.length - kept.length;
-    return kept;
+    return this.#keep(selections, "bloom_filter", (selection) => this.#pruner.passesBloomFilters(selection, filters));
   }
 
   async #byPageIndexes(file: ParquetFile, selections: readonly Selection[]): Promise<Selection[]> {
-    const indexes = await file.readIndexes(selections.flatMap((selection) => this.#pruner.pageIndexesOf(selection)));
-    const kept = selections
-      .map((selection) => ({ selection, rows: this.#pruner.rowsByPageIndexes(selection, indexes) }))
-      .filter(({ rows }) => rows.length > 0);
-    this.#tally.skippedBy.page_indexes += selections.length - kept.length;
-    return Promise.all(kept.map(({ selection, rows }) => narrow(selection, rows)));
+    const indexes = await file.readIndexes(
+      selections.flatMap((selection) => (selection.isCertain ? [] : this.#pruner.pageIndexesOf(selection))),
+    );
+    const rows = new Map(selections.map((each) => [each, this.#pruner.rowsByPageIndexes(each, indexes)]));
+    const kept = this.#keep(selections, "page_index", (selection) => rows.get(selection)?.length !== 0);
+    return Promise.all(kept.map((selection) => narrow(selection, rows.get(selection) ?? selection.rows)));
+  }
+
+  #keep<Item extends Candidate>(items: readonly Item[], reason: Fate, passes: (item: Item) => boolean): Item[] {
+    return items.filter((item) => {
+      const isKept = passes(item);
+      if (!isKept) this.#tally.note(item.file.object, item.group, reason);
+      return isKept;
+    });
   }
 
   async #inBatchSizes(selection: Selection): Promise<Selection[]> {

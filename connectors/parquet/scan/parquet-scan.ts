@@ -1,0 +1,161 @@
+import { setMaxListeners } from "node:events";
+import pLimit from "p-limit";
+import type { Batch } from "../../contract/table.ts";
+import { uncheckedColumns } from "../../files/conversion/convert-rows.ts";
+import { ErrorPolicy } from "../../files/conversion/error-policy.ts";
+import type { DataFile, FileScan, FileSource } from "../../files/file-format.ts";
+import { fieldsOf } from "../columns/layout.ts";
+import type { ParquetFile } from "../parquet-file.ts";
+import { intersect, sizeOf } from "../ranges.ts";
+import { countSkippedPages } from "../slices/group-cut.ts";
+import { BatchMaker } from "./batch-maker.ts";
+import { type BatchPlan, planBatches } from "./batch-plans.ts";
+import { DriftCheck } from "./drift-check.ts";
+import { FilterProbe } from "./filter-probe.ts";
+import { FooterPartials } from "./footer-partials.ts";
+import { materialiseLate } from "./late-materialisation.ts";
+import { mapAhead } from "./map-ahead.ts";
+import { makeReadable, type ReadableRows } from "./readable-rows.ts";
+import { narrow, type Selection } from "./selection.ts";
+import { Selector } from "./selector.ts";
+import type { Tally } from "./tally.ts";
+import { TopRows } from "./top-rows.ts";
+
+export const FOOTERS_AHEAD = 64;
+const BATCHES_AHEAD = 2;
+
+export type OpenFile = (data: DataFile, signal: AbortSignal) => Promise<ParquetFile>;
+
+/**
+ * A chain of lazy stages, so that a scan that is stopped early has done little that was not asked for:
+ * files → selections → those that pass the filter → plans → readable rows → batches.
+ */
+export class ParquetScan {
+  readonly #source: FileSource;
+  readonly #scan: FileScan;
+  readonly #tally: Tally;
+  readonly #open: (data: DataFile) => Promise<ParquetFile>;
+  readonly #stopper = new AbortController();
+  readonly #policy: ErrorPolicy;
+  readonly #selector: Selector;
+  readonly #top: TopRows | undefined;
+  readonly #partials: FooterPartials | undefined;
+  /** Set when this many rows that pass the filters are enough, whichever they are. */
+  readonly #anyRows: number | undefined;
+  /** Set when the scan may well end after about this many rows. */
+  readonly #likelyRows: number | undefined;
+
+  constructor(source: FileSource, scan: FileScan, open: OpenFile, tally: Tally) {
+    const { limit, expectedRows, aggregate } = scan.request;
+    const signal = AbortSignal.any([source.access.signal, this.#stopper.signal]);
+    setMaxListeners(0, signal);
+    this.#source = source;
+    this.#scan = scan;
+    this.#tally = tally;
+    this.#open = (data) => open(data, signal);
+    this.#policy = new ErrorPolicy(source);
+    this.#selector = new Selector(source, scan, uncheckedColumns(scan, this.#policy), tally);
+    this.#top = TopRows.of(scan);
+    this.#partials = aggregate && new FooterPartials(scan, aggregate);
+    this.#anyRows = limit?.order.length === 0 ? limit.count : undefined;
+    this.#likelyRows = this.#anyRows ?? this.#top?.count ?? expectedRows;
+  }
+
+  async *batches(): AsyncGenerator<Batch, void> {
+    const { spool, database } = this.#source.context;
+    const maker = new BatchMaker(this.#source, this.#scan, this.#policy);
+    const startSmall = this.#likelyRows !== undefined;
+    let selections = this.#selections();
+    if (this.#scan.openFilters.length > 0) {
+      const options = { batchBytes: spool.batchBytes, startSmall, tally: this.#tally };
+      selections = materialiseLate(selections, new FilterProbe(this.#source, this.#scan), options);
+    }
+    const loaded = mapAhead(planBatches(selections, spool.batchBytes, this.#likelyRows), (plan) => this.#load(plan), {
+      mayRunAhead: (waiting, taken, plan) =>
+        waiting < BATCHES_AHEAD && (!startSmall || taken > 1) && spool.hasRoomToReadAhead(plan?.bytes ?? 0),
+      discard: ({ rows }) => rows.release(),
+      stop: () => this.#stopper.abort(),
+    });
+
+    for await (const { plan, rows } of loaded) {
+      const batch = await maker.make(plan.selections, rows);
+      if (plan.last) return yield* this.#finish({ ...batch, last: true });
+      await this.#top?.learnFrom(batch, database).catch(async (error: Error) => {
+        throw (await batch.explainFailure?.(error)) ?? error;
+      });
+      yield { ...batch, last: false };
+    }
+    yield* this.#finish();
+  }
+
+  *#finish(final?: Batch): Generator<Batch, void, unknown> {
+    this.#policy.finish();
+    const partials = this.#partials?.batch(true);
+    if (final) yield { ...final, last: !partials };
+    if (partials) yield partials;
+  }
+
+  async *#selections(): AsyncGenerator<Selection, void> {
+    const top = this.#top;
+    const drift = new DriftCheck(this.#source, this.#scan, this.#policy);
+    const width = (taken: number): number => (this.#likelyRows === undefined ? FOOTERS_AHEAD : 2 * taken);
+    const files = mapAhead(
+      top ? this.#filesBestFirst(top) : this.#scan.files,
+      async (data) => {
+        const file = await this.#open(data);
+        return { file, selections: await this.#selector.select(data, file) };
+      },
+      { mayRunAhead: (waiting, taken) => waiting < Math.min(FOOTERS_AHEAD, width(taken)) },
+    );
+
+    let neededRows = this.#anyRows ?? Number.POSITIVE_INFINITY;
+    for await (const { file, selections } of files) {
+      if (!drift.admits(file, this.#selector.layoutOf(file))) continue;
+      for (const selection of top?.bestFirst(selections, (each) => top.summaryOf(each)) ?? selections) {
+        if (top && !top.mayContend(top.summaryOf(selection))) {
+          this.#tally.note(file.object, selection.group, "sort_order");
+        } else if (this.#partials?.answers(selection)) {
+          this.#tally.note(file.object, selection.group, "answered");
+        } else if (selection.isCertain && sizeOf(selection.rows) >= neededRows) {
+          return yield await leadingRows(selection, neededRows);
+        } else {
+          if (selection.isCertain) neededRows -= sizeOf(selection.rows);
+          yield selection;
+        }
+      }
+    }
+  }
+
+  /** Reads every footer first. Each file is judged when its turn comes, by the rows found until then. */
+  async *#filesBestFirst(top: TopRows): AsyncGenerator<DataFile, void> {
+    const files = await pLimit(FOOTERS_AHEAD).map(this.#scan.files, async (data) => {
+      const groups = this.#selector
+        .byStatistics(data, await this.#open(data))
+        .map((selection) => ({ firstRow: selection.group.firstRow, summary: top.summaryOf(selection) }));
+      return { data, groups: top.bestFirst(groups, ({ summary }) => summary) };
+    });
+    for (const { data, groups } of top.bestFirst(files, ({ groups }) => groups[0]?.summary)) {
+      if (groups.length === 0 || groups.some(({ summary }) => top.mayContend(summary))) yield data;
+      else for (const group of groups) this.#tally.note(data.object, group, "sort_order");
+    }
+  }
+
+  async #load(plan: BatchPlan): Promise<{ plan: BatchPlan; rows: ReadableRows }> {
+    const { layout, route } = plan.selections[0] as Selection;
+    const fields = fieldsOf(layout);
+    this.#tally.wholeObjects += Number(route === "whole");
+    for (const selection of plan.selections) {
+      const { object, footer } = selection.file;
+      for (const group of route === "whole" ? footer.groups : [selection.group])
+        this.#tally.note(object, group, "read");
+      this.#tally.pagesSkipped += countSkippedPages(selection, fields);
+    }
+    return { plan, rows: await makeReadable(plan.selections, fields, this.#source) };
+  }
+}
+
+async function leadingRows(selection: Selection, count: number): Promise<Selection> {
+  if (selection.route !== "slice" || selection.file.isSmall) return selection;
+  const start = selection.rows[0]?.start ?? 0;
+  return narrow(selection, intersect(selection.rows, [{ start, end: start + count }]));
+}

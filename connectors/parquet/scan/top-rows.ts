@@ -1,0 +1,94 @@
+import type { Predicate } from "../../contract/predicate.ts";
+import { keepMatching } from "../../contract/predicate-sql.ts";
+import type { Database } from "../../contract/query-context.ts";
+import { compareScalars, type Scalar, scalarOf } from "../../contract/scalar.ts";
+import { sql } from "../../contract/sql.ts";
+import type { Batch, SortKey } from "../../contract/table.ts";
+import type { FileScan } from "../../files/file-format.ts";
+import type { Key, Summary } from "../pruning/bounds.ts";
+import { type Condition, conditionOf, mayMatch, originOf, positionOf } from "../pruning/condition.ts";
+import { type Candidate, summaryOf } from "../pruning/pruner.ts";
+
+const MAX_COUNT = 10_000;
+const ORDERED_TYPES = ["integer", "long", "unsigned_long", "double", "keyword", "date", "date_nanos"];
+
+/**
+ * For a sorted limit: remembers the best values of the first sort key that have passed the filters. Once there are
+ * enough, a row group whose statistics put all of it behind them need not be read.
+ */
+export class TopRows {
+  readonly #scan: FileScan;
+  readonly #key: SortKey;
+  readonly count: number;
+  #best: Scalar[] = [];
+  #contender: Condition | undefined;
+
+  private constructor(scan: FileScan, key: SortKey, count: number) {
+    this.#scan = scan;
+    this.#key = key;
+    this.count = count;
+  }
+
+  static of(scan: FileScan): TopRows | undefined {
+    const { limit, filters, keyFilters } = scan.request;
+    const key = limit?.order[0];
+    if (!limit || !key || limit.count > MAX_COUNT || !ORDERED_TYPES.includes(key.column.type)) return undefined;
+    return keyFilters.length === 0 && filters.every(isJudgedExactly) ? new TopRows(scan, key, limit.count) : undefined;
+  }
+
+  summaryOf(candidate: Candidate): Summary {
+    const { column } = this.#key;
+    return summaryOf({ column, origin: originOf(this.#scan, column) }, candidate);
+  }
+
+  /** Puts first what is most promising, and before that what has no bounds and must be read anyway. */
+  bestFirst<Item>(items: readonly Item[], summaryOf: (item: Item) => Summary | undefined): Item[] {
+    const { descending } = this.#key;
+    const ranked = items.map((item) => ({ item, best: summaryOf(item)?.bounds?.[descending ? "max" : "min"] }));
+    const order = (a: Key | undefined, b: Key | undefined): number => {
+      if (a === undefined || b === undefined) return Number(b === undefined) - Number(a === undefined);
+      return a === b ? 0 : a > b === descending ? -1 : 1;
+    };
+    return ranked.sort((a, b) => order(a.best, b.best)).map(({ item }) => item);
+  }
+
+  mayContend(summary: Summary): boolean {
+    return !this.#contender || mayMatch(this.#contender, (test) => test.mayHold(summary));
+  }
+
+  async learnFrom(batch: Pick<Batch, "sql" | "lists">, database: Database): Promise<void> {
+    const { column, descending, nullsFirst } = this.#key;
+    const at = positionOf(this.#scan, column);
+    if (batch.lists[at]) return;
+    const passing = keepMatching(batch.sql, this.#scan.openFilters, (filtered) => {
+      const position = positionOf(this.#scan, filtered);
+      return { sql: sql`c${position}`, list: batch.lists[position] === true };
+    });
+    const rows = await database.rows(
+      sql`SELECT c${at} FROM (${passing}) WHERE c${at} IS NOT NULL ORDER BY 1 ${descending ? sql`DESC` : sql`ASC`} LIMIT ${this.count}`,
+    );
+    this.#best = [
+      ...this.#best,
+      ...rows.flat().flatMap((value) => (value === null ? [] : [scalarOf(value, column.type)])),
+    ]
+      .sort((a, b) => (descending ? compareScalars(b, a) : compareScalars(a, b)))
+      .slice(0, this.count);
+
+    const value = this.#best[this.count - 1];
+    if (value === undefined) return;
+    // A tie stays in, since a later sort key may favour it.
+    const operands: Predicate[] = [{ kind: "compare", column, comparison: descending ? ">=" : "<=", value }];
+    if (nullsFirst) operands.push({ kind: "null", column, negated: false });
+    this.#contender = conditionOf(this.#scan, [{ kind: "or", operands }]);
+  }
+}
+
+/** `keepMatching` lets everything through a computed condition that is part of an `or`. */
+function isJudgedExactly(predicate: Predicate): boolean {
+  if (predicate.kind === "and") return predicate.operands.every(isJudgedExactly);
+  return predicate.kind === "computed" || !holdsComputed(predicate);
+}
+
+function holdsComputed(predicate: Predicate): boolean {
+  return predicate.kind === "computed" || ("operands" in predicate && predicate.operands.some(holdsComputed));
+}
