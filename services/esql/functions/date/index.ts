@@ -60,7 +60,12 @@ export const dateFunctions: readonly ScalarFunction[] = [
         ? sql`(epoch_ns(${timestamp.sql}) BETWEEN ${from} AND ${until})`
         : sql`(epoch_ms(${timestamp.sql}) BETWEEN ${millisOfNanos(after) + 1n} AND ${millisOfNanos(until)})`;
     },
-    examples: [{ call: 'TRANGE("2024-03-01", "2024-04-01")', result: true }],
+    examples: [
+      {
+        call: 'ROW @timestamp = "2024-03-15"::date | STATS COUNT(*) WHERE TRANGE("2024-03-01", "2024-04-01")',
+        result: 1,
+      },
+    ],
   }),
   ...diffFunctions,
   ...extractFunctions,
