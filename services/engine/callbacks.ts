@@ -1,6 +1,5 @@
 import {
   BIGINT,
-  BOOLEAN,
   type DuckDBConnection,
   type DuckDBDataChunk,
   DuckDBScalarFunction,
@@ -29,12 +28,17 @@ export class Callbacks {
   #lastId = 0n;
 
   constructor(connection: DuckDBConnection) {
-    const traits = { parameterTypes: [BIGINT], varArgsType: VARCHAR, specialHandling: true, volatile: true };
+    const traits = {
+      parameterTypes: [BIGINT],
+      varArgsType: VARCHAR,
+      returnType: VARCHAR,
+      specialHandling: true,
+      volatile: true,
+    };
     connection.registerScalarFunction(
       DuckDBScalarFunction.create({
         ...traits,
         name: "sluice_script",
-        returnType: VARCHAR,
         mainFunction: (_info, input, output) => this.#runScript(input, output),
       }),
     );
@@ -42,7 +46,6 @@ export class Callbacks {
       DuckDBScalarFunction.create({
         ...traits,
         name: "sluice_report",
-        returnType: BOOLEAN,
         mainFunction: (_info, input, output) => this.#report(input, output),
       }),
     );
@@ -58,7 +61,7 @@ export class Callbacks {
     };
   }
 
-  /** An expression that is always false, and tells `listener` of each row that reaches it. */
+  /** A VARCHAR that is always NULL, and tells `listener` of each row that reaches it. */
   report(listener: Listener, message: Sql): Registration {
     const id = ++this.#lastId;
     this.#listeners.set(id, listener);
@@ -85,7 +88,7 @@ export class Callbacks {
     for (let row = 0; row < rowCount; row++) {
       if (!listener?.(String(messages.getItem(row)))) break;
     }
-    for (let row = 0; row < rowCount; row++) output.setItem(row, false);
+    for (let row = 0; row < rowCount; row++) output.setItem(row, null);
     output.flush();
   }
 }

@@ -41,7 +41,7 @@ export class Connection implements Database {
 
   script = (compute: Script, operands: readonly Sql[]): Sql => this.#keep(this.#callbacks.script(compute, operands));
 
-  /** An expression that is always false, and tells `listener` the VARCHAR `message` of each row that reaches it. */
+  /** A VARCHAR that is always NULL, and tells `listener` the VARCHAR `message` of each row that reaches it. */
   report(listener: Listener, message: Sql): Sql {
     return this.#keep(this.#callbacks.report(listener, message));
   }

@@ -25,6 +25,7 @@ export interface Aggregation {
   column(name: string, span: Span): Expression;
   /** Adds the call to the command, and gives its result. */
   add(call: Omit<AggregateCall, "filter">): Expression;
+  restrict(aggregated: Expression, condition: Expression): Promise<Expression>;
 }
 
 /** Builds typed calls that stand for the text at one place in the query. */
@@ -109,6 +110,8 @@ export class Calls {
     return definition.expand<Expression>(args, {
       call: async (name, ...terms) => this.named(name, ...(await Promise.all(terms))),
       literal,
+      environment: this.#analysis.input.emitter.environment,
+      restrict: async (aggregated, condition) => aggregation.restrict(aggregated, await condition),
       column: (name) => aggregation.column(name, this.#span),
     });
   }

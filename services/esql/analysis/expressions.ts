@@ -13,11 +13,15 @@ import { INVALID, suggestion } from "./problems.ts";
 import { unsupportedFunction, unsupportedType } from "./unsupported.ts";
 
 /** Lets a command give some parts of an expression a meaning of its own. Undefined leaves the part as it is. */
-export type Override = (node: ast.Expression) => Promise<Expression> | Expression | undefined;
+export interface Override {
+  /** The expression is over groups, so the columns of single rows are out of its reach. */
+  readonly isOverGroups: boolean;
+  resolve(node: ast.Expression): Promise<Expression> | Expression | undefined;
+}
 
 /** Resolves names and types against the pipeline's columns. A subquery in the expression adds a join to its plan. */
 export async function resolve(node: ast.Expression, pipeline: Pipeline, override?: Override): Promise<Expression> {
-  const overridden = override?.(node);
+  const overridden = override?.resolve(node);
   if (overridden) return overridden;
   const { problems } = pipeline.analysis;
   switch (node.kind) {
@@ -93,9 +97,9 @@ async function apply(
   const texts = textsOf(nodes, pipeline);
   const [first, ...rest] = nodes;
   const converted = definition.group === "conversion" || definition === CASTS.get("dense_vector");
-  const variants =
-    converted && first?.kind === "name" && !override ? pipeline.columns.get(first.name)?.variants : undefined;
-  if (!variants) return calls.make(definition, await resolveAll(nodes, pipeline, override), texts);
+  const variants = converted && first?.kind === "name" ? pipeline.columns.get(first.name)?.variants : undefined;
+  if (!variants || override?.isOverGroups)
+    return calls.make(definition, await resolveAll(nodes, pipeline, override), texts);
 
   // Where sources disagree on a type, each converts from its own.
   const options = await resolveAll(rest, pipeline);

@@ -64,7 +64,7 @@ export class Pipeline {
     if (!column) return INVALID;
     if (column.attribute.type === "unsupported")
       return this.analysis.problems.add(name.span, unusable(name.name, column));
-    return valueOf(column);
+    return expressionOf(column);
   }
 
   /** Makes the plan compute the expression. */
@@ -86,7 +86,7 @@ export class Pipeline {
   }
 }
 
-export function valueOf({ attribute, constant }: NamedColumn): Expression {
+export function expressionOf({ attribute, constant }: NamedColumn): Expression {
   return constant ?? (attribute.type === "null" ? literal("null", null) : reference(attribute));
 }
 

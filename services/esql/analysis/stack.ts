@@ -4,7 +4,7 @@ import type { Span } from "../syntax/ast.ts";
 import { commonType, isOneOf, STRING } from "../types.ts";
 import type { Analysis } from "./analysis.ts";
 import { Calls } from "./calls.ts";
-import { type NamedColumn, Pipeline, type Variant, valueOf } from "./pipeline.ts";
+import { expressionOf, type NamedColumn, Pipeline, type Variant } from "./pipeline.ts";
 
 export interface StackedPart {
   /** For messages. */
@@ -45,7 +45,7 @@ export class Stack {
     const forms = columns.map((column, at) => formsOf(column, this.#parts[at]?.source ?? ""));
     const types = [...new Set(forms.flat().map(({ attribute }) => attribute.type))];
     const type = widest(types);
-    const values = columns.map((column) => (column && type !== "unsupported" ? valueOf(column) : undefined));
+    const values = columns.map((column) => (column && type !== "unsupported" ? expressionOf(column) : undefined));
     const attribute = await this.add(name, type, values);
     if (types.length < 2) return { attribute };
 

@@ -7,7 +7,7 @@ import type { Attribute, Site } from "../plan/expression.ts";
 export interface Emitter {
   readonly environment: QueryEnvironment;
   readonly script: Database["script"];
-  /** A boolean expression that records a failure at `site` for each row that reaches it. Undefined records nothing. */
+  /** A NULL that records a failure at `site` for each row that reaches it. Undefined records nothing. */
   readonly report: ((site: Site, message: Sql) => Sql) | undefined;
   /** A number that this query has not used yet. */
   nextId(): number;

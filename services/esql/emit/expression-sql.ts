@@ -9,7 +9,7 @@ import { parametersOf } from "../functions/parameters.ts";
 import type { Attribute, Call, Expression, Literal, Site } from "../plan/expression.ts";
 import { type EsqlType, isColumnType } from "../types.ts";
 import type { Emitter } from "./emitter.ts";
-import { Layers } from "./layers.ts";
+import { isName, Layers } from "./layers.ts";
 
 const MULTI_VALUE = text("java.lang.IllegalArgumentException: single-value function encountered multi-value");
 
@@ -91,9 +91,9 @@ export class ExpressionSql {
   }
 
   #failure(site: Site, message: Sql, sqlType: Sql, active: Sql | undefined): Sql {
-    const nothing = sql`NULL::${sqlType}`;
-    if (!this.#emitter.report) return nothing;
-    const reported = sql`(CASE WHEN ${this.#emitter.report(site, message)} THEN ${nothing} END)`;
+    if (!this.#emitter.report) return sql`CAST(NULL AS ${sqlType})`;
+    // DuckDB would drop a call whose result it could tell was NULL.
+    const reported = sql`CAST(${this.#emitter.report(site, message)} AS ${sqlType})`;
     return active ? sql`(CASE WHEN ${active} THEN ${reported} END)` : reported;
   }
 
@@ -106,8 +106,10 @@ export class ExpressionSql {
   }
 }
 
+/** In parentheses, unless it is a name, so that it can stand anywhere. */
 export function toCell(result: Sql | Cell): Cell {
-  return typeof result === "string" ? { sql: sql`(${result})`, list: false } : result;
+  const cell = typeof result === "string" ? { sql: result, list: false } : result;
+  return { sql: isName(cell.sql) ? cell.sql : sql`(${cell.sql})`, list: cell.list };
 }
 
 function sqlTypeOf(type: EsqlType): Sql {
@@ -117,5 +119,5 @@ function sqlTypeOf(type: EsqlType): Sql {
 function literalCell({ type, constant }: Literal): Cell {
   if (!isColumnType(type)) return { sql: sql`NULL`, list: false };
   if (Array.isArray(constant)) return { sql: sql`(${scalarListSql(constant, type)})`, list: true };
-  return { sql: scalarSql(constant as Scalar | null, type), list: false };
+  return toCell(scalarSql(constant as Scalar | null, type));
 }

@@ -8,6 +8,10 @@ interface Binding {
   lastUse: number;
 }
 
+export function isName(value: Sql): boolean {
+  return /^\w+$/.test(value);
+}
+
 /**
  * Names values by selecting them in nested subqueries. A guard repeats its operands, so without names the SQL would
  * double in size with each level of an expression.
@@ -21,7 +25,7 @@ export class Layers {
   }
 
   bind(value: Sql): Sql {
-    if (/^\w+$/.test(value)) return value;
+    if (isName(value)) return value;
     const used = this.#usedBy(value);
     const layer = used.reduce((deepest, binding) => Math.max(deepest, binding.layer + 1), 0);
     for (const binding of used) binding.lastUse = Math.max(binding.lastUse, layer);

@@ -17,7 +17,7 @@ function isCondition(at: number, count: number): boolean {
 }
 
 /** If one outcome is a list, all must be. */
-function choice(outcomes: readonly Operand[], choose: (valueOf: (outcome: Operand) => Sql) => Sql): Cell {
+function choice(outcomes: readonly Operand[], choose: (sqlOf: (outcome: Operand) => Sql) => Sql): Cell {
   const list = outcomes.some((each) => each.list);
   return { sql: sql`(${choose((each) => (list ? asList(each) : each.sql))})`, list };
 }
@@ -89,10 +89,10 @@ export const conditionalFunctions: readonly ScalarFunction[] = [
     toSql: (args) =>
       choice(
         args.filter((_, at) => !isCondition(at, args.length)),
-        (valueOf) => {
+        (sqlOf) => {
           const words = args.map((operand, at) => {
             if (isCondition(at, args.length)) return sql`WHEN ${operand.sql}`;
-            return sql`${at % 2 === 1 ? sql`THEN` : sql`ELSE`} ${valueOf(operand)}`;
+            return sql`${at % 2 === 1 ? sql`THEN` : sql`ELSE`} ${sqlOf(operand)}`;
           });
           return sql`CASE ${joinSql(words, sql``)} END`;
         },
@@ -110,7 +110,7 @@ export const conditionalFunctions: readonly ScalarFunction[] = [
     returns: "shared",
     handlesNull: true,
     evaluatedWhen: (at, earlier) => (at === 0 ? undefined : allOf(earlier.map((each) => sql`${each.sql} IS NULL`))),
-    toSql: (args) => choice(args, (valueOf) => sql`coalesce(${args.map(valueOf)})`),
+    toSql: (args) => choice(args, (sqlOf) => sql`coalesce(${args.map(sqlOf)})`),
     examples: [{ call: "COALESCE(null, [1, 2], 3)", result: [1, 2] }],
   }),
   extreme("greatest", [{ call: "GREATEST(1, [7, 2], 3.5)", result: 7 }]),

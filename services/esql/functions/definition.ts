@@ -47,6 +47,8 @@ export interface Parameter {
    * - `any`: the operand comes as it is; look at its `list`.
    */
   readonly values?: "single" | "each" | "list" | "any";
+  /** The argument is itself made of aggregates, as in SPARKLINE. */
+  readonly aggregated?: boolean;
 }
 
 /** What is known of an argument before any row is read. */
@@ -164,6 +166,9 @@ export interface DerivedAggregate extends Signature {
 }
 
 export interface TermBuilder<Term> {
+  readonly environment: QueryEnvironment;
+  /** An `aggregated` argument over only the rows that pass the condition. */
+  restrict(aggregated: Term, condition: Term | Promise<Term>): Promise<Term>;
   call(name: string, ...args: readonly (Term | Promise<Term>)[]): Promise<Term>;
   literal(type: EsqlType, value: Constant): Term;
   column(name: string): Term;

@@ -1,5 +1,6 @@
 import { distribution } from "./aggregates/distribution.ts";
 import { picks } from "./aggregates/picks.ts";
+import { sparklineFunctions } from "./aggregates/sparkline.ts";
 import { totals } from "./aggregates/totals.ts";
 import { arithmeticOperators } from "./arithmetic.ts";
 import { comparisonOperators } from "./comparison.ts";
@@ -28,6 +29,7 @@ export const FUNCTIONS: readonly FunctionDefinition[] = [
   ...totals,
   ...distribution,
   ...picks,
+  ...sparklineFunctions,
 ];
 
 export const FUNCTIONS_BY_NAME: ReadonlyMap<string, FunctionDefinition> = new Map(

@@ -8,7 +8,7 @@ import type { CommandOf, Span } from "../../syntax/ast.ts";
 import { isOneOf, STRING } from "../../types.ts";
 import { Calls } from "../calls.ts";
 import { resolve } from "../expressions.ts";
-import { type Pipeline, valueOf } from "../pipeline.ts";
+import { expressionOf, type Pipeline } from "../pipeline.ts";
 
 type ExtractCommand = CommandOf<"dissect" | "grok" | "uri_parts">;
 
@@ -33,7 +33,7 @@ export async function extract(command: ExtractCommand, pipeline: Pipeline): Prom
     return;
   }
   const calls = new Calls(analysis, span);
-  const input = valueOf(pipeline.compute(value, "input", span));
+  const input = expressionOf(pipeline.compute(value, "input", span));
   const match = reference(pipeline.compute(await calls.make(extractor.match, [input]), "match", span).attribute);
   const prefix = command.kind === "uri_parts" ? `${command.prefix.name}.` : "";
   for (const output of extractor.outputs) {

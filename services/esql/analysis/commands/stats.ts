@@ -1,19 +1,9 @@
-import { type Attribute, attributesIn, type Expression, reference } from "../../plan/expression.ts";
+import type { Expression } from "../../plan/expression.ts";
 import type { Aggregate, AggregateCall } from "../../plan/plan.ts";
 import type * as ast from "../../syntax/ast.ts";
 import { isOneOf, ORDERED } from "../../types.ts";
-import { type Aggregation, Calls } from "../calls.ts";
-import {
-  argumentsOf,
-  definitionOf,
-  type Override,
-  resolve,
-  resolveAll,
-  resolveCondition,
-  textsOf,
-} from "../expressions.ts";
-import { type NamedColumn, Pipeline, valueOf } from "../pipeline.ts";
-import { INVALID } from "../problems.ts";
+import { AggregateItem } from "../aggregate-item.ts";
+import { expressionOf, type NamedColumn, Pipeline } from "../pipeline.ts";
 import { computeField, nameOfField } from "./rows.ts";
 
 export interface Key {
@@ -59,10 +49,15 @@ export async function aggregate(
   input: Pipeline,
 ): Promise<Pipeline> {
   const calls: AggregateCall[] = [];
+  const groupValues = [...keys].map(([name, { field, to }]) => ({
+    name,
+    syntax: field.expression,
+    value: expressionOf(to),
+  }));
   const results = new Map<string, { readonly item: ast.Field; readonly value: Expression }>();
   for (const item of items) {
     const name = nameOfField(item, input);
-    const value = await resolveItem(item, keys, calls, input);
+    const value = await new AggregateItem(item, groupValues, calls, input).resolve();
     const key = keys.get(name);
     warnIfShadowed(name, results.get(name)?.item, item, input);
     results.delete(name);
@@ -79,112 +74,6 @@ export async function aggregate(
   for (const [name, { item, value }] of results) groups.append(name, groups.compute(value, name, item.span));
   for (const [name, { to }] of keys) groups.append(name, to);
   return groups;
-}
-
-/** The item as an expression over keys and the results of aggregate calls, which it adds to `calls`. */
-async function resolveItem(
-  item: ast.AggregateField,
-  keys: ReadonlyMap<string, Key>,
-  calls: AggregateCall[],
-  input: Pipeline,
-): Promise<Expression> {
-  const { analysis } = input;
-  const filter = item.filter && (await resolveCondition(item.filter, input));
-  const aggregation: Aggregation = {
-    column: (name, span) => input.read({ name, span }),
-    add: (call) => {
-      const added = { ...call, filter };
-      const same = calls.find((other) => isSameCall(other, added));
-      if (!same) calls.push(added);
-      return reference((same ?? added).attribute);
-    },
-  };
-
-  const aggregateCall = async (
-    node: ast.Call,
-    definition: NonNullable<ReturnType<typeof definitionOf>>,
-  ): Promise<Expression> => {
-    const nodes = argumentsOf(node);
-    const nested = nodes.map(firstAggregateIn).find((each) => each !== undefined);
-    if (nested) {
-      const problem = `nested aggregations [${analysis.textOf(nested.span)}] not allowed inside other aggregations [${analysis.textOf(node.span)}]`;
-      return analysis.problems.add(nested.span, problem);
-    }
-    return new Calls(analysis, node.span, aggregation).make(
-      definition,
-      await resolveAll(nodes, input),
-      textsOf(nodes, input),
-    );
-  };
-
-  const outsideAggregates: Override = (node) => {
-    const named = node.kind === "name" ? keys.get(node.name) : undefined;
-    const key = named ?? [...keys.values()].find(({ field }) => isSameSyntax(field.expression, node));
-    if (key && node.kind !== "literal") return valueOf(key.to);
-    const definition = node.kind === "call" ? definitionOf(node) : undefined;
-    if (node.kind === "call" && definition && definition.kind !== "scalar") return aggregateCall(node, definition);
-    if (node.kind === "in_subquery")
-      return analysis.problems.add(node.span, "an IN subquery must stand inside the aggregate function");
-    if (node.kind !== "name") return undefined;
-    const value = input.read(node);
-    if (value.kind === "literal") return value;
-    return analysis.problems.add(
-      node.span,
-      `column [${node.name}] must appear in the STATS BY clause or be used in an aggregate function`,
-    );
-  };
-
-  const value = await resolve(item.expression, input, outsideAggregates);
-  if (
-    item.filter &&
-    value !== INVALID &&
-    !readsAny(
-      value,
-      calls.map(({ attribute }) => attribute),
-    ) &&
-    value.kind !== "literal"
-  ) {
-    return analysis.problems.add(
-      item.span,
-      `WHERE clause allowed only for aggregate functions, none found in [${analysis.textOf(item.span)}]`,
-    );
-  }
-  return filter === INVALID ? INVALID : value;
-}
-
-function readsAny(expression: Expression, attributes: readonly Attribute[]): boolean {
-  const read = attributesIn(expression);
-  return attributes.some((attribute) => read.has(attribute));
-}
-
-function firstAggregateIn(node: ast.Expression): ast.Call | undefined {
-  if (node.kind === "cast") return firstAggregateIn(node.operand);
-  if (node.kind !== "call") return undefined;
-  if ((definitionOf(node)?.kind ?? "scalar") !== "scalar") return node;
-  return node.args.map(firstAggregateIn).find((each) => each !== undefined);
-}
-
-/** Only calls on the same plain columns are worth telling apart from the rest. */
-function isSameCall(a: AggregateCall, b: AggregateCall): boolean {
-  const sameArgument = (argument: Expression, at: number): boolean => {
-    const other = b.args[at];
-    return argument.kind === "reference" && other?.kind === "reference" && argument.attribute === other.attribute;
-  };
-  return (
-    a.definition === b.definition &&
-    a.filter === b.filter &&
-    a.args.length === b.args.length &&
-    a.args.every(sameArgument)
-  );
-}
-
-function isSameSyntax(a: ast.Expression, b: ast.Expression): boolean {
-  const shape = (node: ast.Expression): string =>
-    JSON.stringify(node, (key, value) => {
-      if (key === "span") return undefined;
-      return typeof value === "bigint" ? `${value}n` : value instanceof Map ? [...value] : value;
-    });
-  return a.kind === b.kind && shape(a) === shape(b);
 }
 
 function warnIfShadowed(name: string, hidden: ast.Field | undefined, winner: ast.Field, { analysis }: Pipeline): void {
