@@ -67,8 +67,8 @@ function offsetSource({ zero, prefix, padded, separator, minutes, seconds }: Off
 
 /** Longest first, as Java matches names. */
 function oneOf(texts: readonly string[]): string {
-  return texts
-    .toSorted((a, b) => b.length - a.length)
+  return [...new Set(texts)]
+    .sort((a, b) => b.length - a.length)
     .map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"))
     .join("|");
 }

@@ -87,6 +87,7 @@ export function isOfTheDay(element: Element): boolean {
 }
 
 const MAX_PATTERN_LENGTH = 500;
+const MAX_READINGS = 1e7;
 const MAX_NESTING = 20;
 const MAX_DIGITS = 18;
 const TOKEN = /'(?:[^']|'')*'|\{\w+\}|([A-Za-z])\1*|./gsu;
@@ -123,7 +124,35 @@ export function parsePattern(pattern: string, extras: ReadonlyMap<string, Elemen
     return elements;
   }
 
-  return section(0);
+  const elements = section(0);
+  if (readingsOf(elements) > MAX_READINGS) refuse("Too many optional parts, or numbers that nothing separates");
+  return elements;
+}
+
+/** About how many ways there are to split a text among the elements, all of which a regular expression may try. */
+function readingsOf(elements: readonly Element[]): number {
+  return elements.reduce((readings, element, at) => readings * lengthsOf(element, elements[at + 1]), 1);
+}
+
+function lengthsOf(element: Element, next: Element | undefined): number {
+  switch (element.kind) {
+    case "optional":
+      return 1 + readingsOf(element.elements);
+    case "padded":
+      return lengthsOf(element.element, next);
+    case "number":
+      return endsNumber(next) || element.form === "wide" ? 1 : element.maxDigits - element.minDigits + 1;
+    case "offset":
+      return 3;
+    case "zone":
+      return 30;
+    default:
+      return 1;
+  }
+}
+
+export function endsNumber(element: Element | undefined): boolean {
+  return element?.kind === "literal" && /^\D/.test(element.text);
 }
 
 /** What a run of `count` equal letters means, if anything. */

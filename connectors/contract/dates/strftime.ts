@@ -1,5 +1,5 @@
 import { DEFAULT_LOCALE, namesOf } from "./locale.ts";
-import type { Element, Field } from "./pattern.ts";
+import { type Element, endsNumber, type Field } from "./pattern.ts";
 import { type Capture, patternRegex } from "./pattern-regex.ts";
 
 /** The code for each field, and how many digits it pads to. */
@@ -80,7 +80,7 @@ function strptimeCode(element: Element, next: Element | undefined, locale: strin
     return element.minDigits === element.maxDigits && element.maxDigits <= 6 ? "%f" : undefined;
   if (element.kind === "offset") return element.prefix ? undefined : "%z";
   if (element.kind !== "number" || element.minDigits > 1) return strftimeCode(element, locale);
-  const delimited = next === undefined || (next.kind === "literal" && /^\D/.test(next.text));
+  const delimited = next === undefined || endsNumber(next);
   return delimited ? strftimeCode({ ...element, minDigits: 2 }, locale) : undefined;
 }
 

@@ -42,7 +42,7 @@ export function bucketGridOf(args: readonly Argument[], zone: string): Grid {
   );
   if (Math.max(Math.abs(from), Math.abs(to)) > MAX_MILLIS) throw new CallProblem("[from] or [to] is out of range");
   const fits = (grid: Grid): boolean => {
-    // The first two tests spare the calendar from counts that would run past its end.
+    // Clear cases are settled first, since a large count would run past the end of the calendar.
     if (count * longestBucket(grid) + 2 * DAY < to - from) return false;
     return (count - 1) * longestBucket(grid) * 0.8 > to - from + DAY || endOfBuckets(grid, from, count, zone) >= to;
   };

@@ -5,9 +5,12 @@ import {
   floorDivSql,
   floorMod,
   floorModSql,
+  HOUR,
   type InstantType,
   MAX_MILLIS,
+  MINUTE,
   NANOS_PER_MILLI,
+  SECOND,
 } from "../../../../connectors/contract/dates/instant.ts";
 import { fixedOffset, instantOfLocalSql, localSql, offsetSql } from "../../../../connectors/contract/dates/zone.ts";
 import { scalarSql } from "../../../../connectors/contract/scalar.ts";
@@ -21,11 +24,14 @@ import { type InstantOperand, instantTypeOf, millisSql, outOfRangeSql } from "./
 const FIRST_NANOS_MILLI = Date.parse("1677-09-23");
 /** Three such lengths still fit a BIGINT of nanoseconds. */
 const LONGEST_TICK_STEP = 30_000 * DAY;
-const NATIVE_UNITS: ReadonlyMap<number, string> = new Map([
-  [1, "month"],
-  [3, "quarter"],
-  [12, "year"],
-]);
+/** The units of DuckDB's `date_trunc`, by their length in milliseconds and in months. */
+const EVEN_UNITS: Readonly<Record<number, string>> = {
+  [SECOND]: "second",
+  [MINUTE]: "minute",
+  [HOUR]: "hour",
+  [DAY]: "day",
+};
+const MONTH_UNITS: Readonly<Record<number, string>> = { 1: "month", 3: "quarter", 12: "year" };
 
 /** The first instant whose bucket starts within the type's range, in epoch milliseconds. */
 export function firstTruncatable(grid: Grid, type: InstantType, zone: string): number {
@@ -46,12 +52,13 @@ export function truncateSql(operand: InstantOperand, grid: Grid, context: CallCo
 function uncheckedSql(operand: InstantOperand, grid: Grid, zone: string): Sql {
   const type = instantTypeOf(operand);
   const offset = fixedOffset(zone);
-  if (grid.kind === "months") {
-    const unit = NATIVE_UNITS.get(grid.months);
-    if (unit && offset === 0 && type === "date") return sql`date_trunc(${text(unit)}, ${operand.sql})`;
-  } else if (offset !== undefined && longestBucket(grid) <= LONGEST_TICK_STEP) {
+  const unit = grid.kind === "months" ? MONTH_UNITS[grid.months] : EVEN_UNITS[stepOf(grid).length];
+  const native = unit && offset === 0 ? text(unit) : undefined;
+  if (native && type === "date") return sql`date_trunc(${native}, ${operand.sql})`;
+  if (grid.kind !== "months" && offset !== undefined && longestBucket(grid) <= LONGEST_TICK_STEP) {
     return byTicksSql(operand, grid, offset);
   }
+  if (native) return sql`make_timestamp_ns(epoch_us(date_trunc(${native}, epoch_ms(${millisSql(operand)}))) * 1000)`;
   const start = once(millisSql(operand), (millis) => bucketStartSql(grid, millis, zone));
   return type === "date" ? sql`epoch_ms(${start})` : sql`make_timestamp_ns(${start} * 1000000)`;
 }

@@ -193,5 +193,7 @@ test.each([
   ["p-", "Pad letter"],
   ["date||", "No date pattern provided"],
   ["[".repeat(30), "nest 20 deep"],
+  ["dH".repeat(20), "numbers that nothing separates"],
+  ["[-]".repeat(30), "Too many optional parts"],
   ["-".repeat(501), "500 characters at most"],
 ])("refuses the pattern %s", (pattern, reason) => expect(() => compileDateFormat(pattern)).toThrow(reason));
