@@ -10,7 +10,7 @@ function prefixSql(ip: Sql, length: Sql): Sql {
   return sql`(${ip}::BIT & rpad(repeat('1', least(${length}, 128)), 128, '0')::BIT)::BLOB`;
 }
 
-/** This and the next two are NULL for a block that cannot be read. */
+/** NULL for a block that cannot be read, as is `inComputedBlockSql`. */
 function inConstantBlockSql(ip: Sql, block: string): Sql {
   const range = cidrRange(block);
   return range ? sql`(${ip} BETWEEN ${blob(range.first)} AND ${blob(range.last)})` : sql`NULL::BOOLEAN`;
@@ -38,40 +38,42 @@ function notABlock(blocks: Sql, context: CallContext): Sql {
   return context.fail(illegalArgument`Expected an IP address or [ip/prefix] but was [${blocks}]`);
 }
 
-/** IPv6 multicast of one scope, whatever the four flag bits before it. */
-function multicastScope(scope: number): string[] {
-  return Array.from({ length: 16 }, (_, flags) => `ff${flags.toString(16)}${scope}::/16`);
-}
-
-const LOOPBACK = ["127.0.0.0/8", "::1"];
-const UNSPECIFIED = ["0.0.0.0", "::"];
-const MULTICAST = ["224.0.0.0/4", "ff00::/8"];
-const PRIVATE = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7"];
-const LINK_LOCAL_UNICAST = ["169.254.0.0/16", "fe80::/10"];
-const LINK_LOCAL_MULTICAST = ["224.0.0.0/24", ...multicastScope(2)];
-const NEVER_ROUTED = [...LOOPBACK, ...UNSPECIFIED, ...LINK_LOCAL_UNICAST, "255.255.255.255"];
-
 type Network = (ip: Sql) => Sql;
 
-function inside(blocks: readonly string[]): Network {
-  return (ip) => anyOf(blocks.map((block) => inConstantBlockSql(ip, block)));
+function inside(...parts: readonly (string | Network)[]): Network {
+  return (ip) => anyOf(parts.map((part) => (typeof part === "string" ? inConstantBlockSql(ip, part) : part(ip))));
 }
 
-function outside(blocks: readonly string[]): Network {
-  return (ip) => sql`(NOT ${inside(blocks)(ip)})`;
+function outside(...parts: readonly (string | Network)[]): Network {
+  return (ip) => sql`(NOT ${inside(...parts)(ip)})`;
 }
+
+/** IPv6 multicast of one scope, whatever the four flag bits before it. */
+function multicastScope(scope: number): Network {
+  return (ip) => sql`((${ip})[1:2]::BIT::USMALLINT & ${0xff0f}) = ${0xff00 + scope}`;
+}
+
+const LOOPBACK = inside("127.0.0.0/8", "::1");
+const UNSPECIFIED = inside("0.0.0.0", "::");
+const MULTICAST = inside("224.0.0.0/4", "ff00::/8");
+const PRIVATE = inside("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7");
+const LINK_LOCAL_UNICAST = inside("169.254.0.0/16", "fe80::/10");
+const LINK_LOCAL_MULTICAST = inside("224.0.0.0/24", multicastScope(2));
+const INTERFACE_LOCAL_MULTICAST = inside(multicastScope(1));
+const NEVER_ROUTED = inside(LOOPBACK, UNSPECIFIED, LINK_LOCAL_UNICAST, "255.255.255.255");
+const UNICAST = outside(NEVER_ROUTED, MULTICAST);
 
 const NAMED_NETWORKS = new Map<string, Network>([
-  ["loopback", inside(LOOPBACK)],
-  ["unspecified", inside(UNSPECIFIED)],
-  ["private", inside(PRIVATE)],
-  ["public", outside([...NEVER_ROUTED, ...PRIVATE, ...LINK_LOCAL_MULTICAST, ...multicastScope(1)])],
-  ["unicast", outside([...NEVER_ROUTED, ...MULTICAST])],
-  ["global_unicast", outside([...NEVER_ROUTED, ...MULTICAST])],
-  ["link_local_unicast", inside(LINK_LOCAL_UNICAST)],
-  ["multicast", inside(MULTICAST)],
-  ["link_local_multicast", inside(LINK_LOCAL_MULTICAST)],
-  ["interface_local_multicast", inside(multicastScope(1))],
+  ["loopback", LOOPBACK],
+  ["unspecified", UNSPECIFIED],
+  ["private", PRIVATE],
+  ["public", outside(NEVER_ROUTED, PRIVATE, LINK_LOCAL_MULTICAST, INTERFACE_LOCAL_MULTICAST)],
+  ["unicast", UNICAST],
+  ["global_unicast", UNICAST],
+  ["link_local_unicast", LINK_LOCAL_UNICAST],
+  ["multicast", MULTICAST],
+  ["link_local_multicast", LINK_LOCAL_MULTICAST],
+  ["interface_local_multicast", INTERFACE_LOCAL_MULTICAST],
 ]);
 
 /** True if one of the networks has the address, and otherwise NULL if one cannot be read. */

@@ -44,7 +44,7 @@ function mayEqual({ constant }: Operand, value: number): boolean {
 export function vectorArithmeticSql(operator: Operator, left: Operand, right: Operand, context: CallContext): Sql {
   const isVector = (operand: Operand): boolean => operand.type === "dense_vector";
   const element = (operand: Operand): Sql =>
-    isVector(operand) ? sql`${operand.sql}[place]` : sql`TRY_CAST(${operand.sql} AS FLOAT)`;
+    isVector(operand) ? sql`(${operand.sql})[place]` : sql`TRY_CAST(${operand.sql} AS FLOAT)`;
   const elements = sql`list_transform(${(isVector(left) ? left : right).sql},
     lambda element, place: ${element(left)} ${SYMBOLS[operator]} ${element(right)})`;
   const divisors = isVector(right) ? right.sql : sql`[${right.sql}]`;

@@ -1,0 +1,21 @@
+import { testCalls } from "./call-cases.ts";
+
+const ip = (address: string) => `"${address}"::ip`;
+
+testCalls([
+  ["CIDR_MATCH(a, b)", [ip("10.127.255.255"), '"10.0.0.0/9"'], true],
+  ["CIDR_MATCH(a, b)", [ip("10.128.0.0"), '"10.0.0.0/9"'], false],
+  ["CIDR_MATCH(a, b)", [ip("::1"), '"0.0.0.0/0"'], false],
+  ["CIDR_MATCH(a, b, c)", [ip("2001:db8::5"), '"2001:db8::4"', '"2001:db8::4/127"'], true],
+  ["CIDR_MATCH(a, b, c)", [ip("10.0.0.1"), '"10.0.0.1"', '"nonsense"'], true],
+  ["CIDR_MATCH(a, b, c)", [ip("10.0.0.1"), '"10.0.0.0/33"', '"10.0.0.1"'], null, "but was [10.0.0.0/33]"],
+  ["IP_PREFIX(a, b, c)", [ip("10.9.8.7"), "0", "0"], "0.0.0.0"],
+  ["IP_PREFIX(a, b, c)", [ip("10.9.8.7"), "31", "0"], "10.9.8.6"],
+  ["IP_PREFIX(a, b, c)", [ip("ffff::1"), "0", "9"], "ff80::"],
+  ["IP_PREFIX(a, b, c)", [ip("::1"), "33", "0"], null, "Prefix length v4 must be in range [0, 32], found 33"],
+  ["NETWORK_DIRECTION(a, b, c)", [ip("::1"), ip("fd00::1"), '["loopback", "private"]'], "internal"],
+  ["NETWORK_DIRECTION(a, b, c)", [ip("169.254.0.1"), ip("203.0.113.1"), '"public"'], "inbound"],
+  ["NETWORK_DIRECTION(a, b, c)", [ip("ff12::1"), ip("ff05::1"), '"link_local_multicast"'], "outbound"],
+  ["NETWORK_DIRECTION(a, b, c)", [ip("10.0.0.1"), ip("10.0.0.2"), '["10.0.0.3", "11.0.0.0/8"]'], "external"],
+  ["NETWORK_DIRECTION(a, b, c)", [ip("10.0.0.1"), ip("10.0.0.2"), '"office"'], null, "but was [office]"],
+]);
