@@ -54,6 +54,7 @@ const ADVICE: Readonly<Record<string, string>> = {
   UNEXPECTED_TOKEN: `check the indentation and the brackets, and ${QUOTE_IT}`,
   BAD_DQ_ESCAPE: "a backslash inside double quotes starts an escape; use single quotes",
   MULTIPLE_DOCS: "the file must hold one document",
+  MULTILINE_IMPLICIT_KEY: 'write "key: value", with an ordinary space after the colon',
 };
 
 function readText(file: string): string {

@@ -9,6 +9,8 @@ const NOBODY = 65534;
 export async function startOpenSearch({ heap = "1g" } = {}): Promise<RunningServer> {
   const prefix = await installFromCondaForge("opensearch=3.5.0");
   const home = join(prefix, "libexec/opensearch");
+  // The package lacks this folder, which the server would try to make.
+  await mkdir(join(home, "plugins"), { recursive: true });
   const folder = await mkdtemp(join(CACHE_FOLDER, "opensearch-data-"));
   await prepareFolder(folder, home);
 
