@@ -103,16 +103,11 @@ export const ipFunctions: readonly ScalarFunction[] = [
         return anyOf(blocks.map((block) => inBlockSql(ip.sql, block)));
       }
       // Blocks are tried in order, so one that cannot be read fails only the rows that reach it.
-      const verdict = blocks.reduceRight(
-        (rest, block) =>
-          once(
-            inBlockSql(ip.sql, block),
-            (found) =>
-              sql`CASE WHEN ${found} THEN true WHEN NOT ${found} THEN ${rest} ELSE ${notABlock(block.sql, context)} END`,
-          ),
-        sql`false`,
-      );
-      return sql`CASE WHEN ${allPresent(args)} THEN ${verdict} END`;
+      const branches = blocks.map((block) => {
+        const found = inBlockSql(ip.sql, block);
+        return sql`WHEN ${found} THEN true WHEN ${found} IS NULL THEN ${notABlock(block.sql, context)}`;
+      });
+      return sql`CASE WHEN NOT ${allPresent(args)} THEN NULL ${joinSql(branches, sql``)} ELSE false END`;
     },
     examples: [
       { call: 'CIDR_MATCH(TO_IP("172.20.1.9"), "10.0.0.0/8", "172.16.0.0/12")', result: true },

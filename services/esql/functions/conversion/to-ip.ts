@@ -26,7 +26,7 @@ function eachPartSql(address: Sql, rewritten: Sql): Sql {
     ELSE array_to_string(list_transform(string_split(${address}, '.'), lambda part: ${rewritten}), '.') END`;
 }
 
-export function notAnAddress(address: Sql): Sql {
+function notAnAddress(address: Sql): Sql {
   return illegalArgument`'${address}' is not an IP string literal.`;
 }
 

@@ -1,6 +1,7 @@
 import { testCalls } from "./call-cases.ts";
 
 const ip = (address: string) => `"${address}"::ip`;
+const MANY_BLOCKS = Array.from({ length: 40 }, (_, at) => `"11.${at}.0.0/16"`);
 
 testCalls([
   ["CIDR_MATCH(a, b)", [ip("10.127.255.255"), '"10.0.0.0/9"'], true],
@@ -9,6 +10,7 @@ testCalls([
   ["CIDR_MATCH(a, b, c)", [ip("2001:db8::5"), '"2001:db8::4"', '"2001:db8::4/127"'], true],
   ["CIDR_MATCH(a, b, c)", [ip("10.0.0.1"), '"10.0.0.1"', '"nonsense"'], true],
   ["CIDR_MATCH(a, b, c)", [ip("10.0.0.1"), '"10.0.0.0/33"', '"10.0.0.1"'], null, "but was [10.0.0.0/33]"],
+  [`CIDR_MATCH(a, ${MANY_BLOCKS}, b)`, [ip("10.0.0.1"), '"nonsense"'], null, "but was [nonsense]"],
   ["IP_PREFIX(a, b, c)", [ip("10.9.8.7"), "0", "0"], "0.0.0.0"],
   ["IP_PREFIX(a, b, c)", [ip("10.9.8.7"), "31", "0"], "10.9.8.6"],
   ["IP_PREFIX(a, b, c)", [ip("ffff::1"), "0", "9"], "ff80::"],
