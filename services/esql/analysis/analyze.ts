@@ -35,6 +35,13 @@ export async function analyze(query: Query, input: AnalysisInput): Promise<Analy
     takeFirst(DEFAULT_LIMIT, pipeline);
     input.session.warn(`No limit defined, adding default limit of [${DEFAULT_LIMIT}]`);
   }
+  if (pipeline.sort?.joinedSince) {
+    // Sluice happens to keep the order, but the language does not promise it.
+    analysis.warn(
+      pipeline.sort.span,
+      "SORT is followed by a LOOKUP JOIN which does not preserve order; add another SORT after the LOOKUP JOIN if order is required",
+    );
+  }
   for (const warning of analysis.warnings) input.session.warn(warning);
   const columns = [...pipeline.columns].map(([name, { attribute }]) => ({ name, attribute }));
   return { plan: pipeline.plan, columns, order: pipeline.order };

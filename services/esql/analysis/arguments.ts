@@ -120,6 +120,12 @@ async function toAccepted(
   if (argument.type === "text" && accepts.includes("keyword")) return convert(argument, "keyword");
   const readable = WRITTEN_AS_STRINGS.filter((type) => accepts.includes(type));
   if (isStringConstant(argument) && readable.length > 0) return readStringConstant(argument, readable, call.timeZone);
+  // As in Elastic's functions, though not its operators, a number may be written in quotes.
+  const number = (["double", "long", "integer"] as const).find((type) => accepts.includes(type));
+  if (number && isStringConstant(argument) && call.definition.group !== "operator") {
+    const converted = await convert(argument, number);
+    if (converted.kind === "literal") return converted;
+  }
   if (accepts.includes("dense_vector") && (isNumberConstant(argument) || isStringConstant(argument))) {
     return convert(argument, "dense_vector");
   }

@@ -28,6 +28,8 @@ export class Pipeline {
   columns = new Map<string, NamedColumn>();
   /** SORT adds nothing to the plan. Its keys wait here for a LIMIT, or for the end of the query. */
   order: readonly OrderKey[] = [];
+  /** The SORT that `order` comes from, and whether a LOOKUP JOIN has come since. */
+  sort: { readonly span: Span; readonly joinedSince: boolean } | undefined;
   limited = false;
   forked = false;
   /** A source was not found, so any name might have been one of its columns. */

@@ -38,6 +38,7 @@ export async function join(command: ast.CommandOf<"join">, left: Pipeline): Prom
   const type = command.type === "inner" ? "inner" : "left";
   left.plan = { kind: "join", type, left: left.plan, right: right.plan, on, added: [...new Set(attributes)] };
   for (const [name, column] of added) left.append(name, column);
+  if (left.sort && command.type === "lookup") left.sort = { ...left.sort, joinedSince: true };
   left.hasUnknownColumns ||= right.hasUnknownColumns;
 }
 

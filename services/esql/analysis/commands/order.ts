@@ -8,7 +8,7 @@ import { INVALID } from "../problems.ts";
 
 const LARGEST_LIMIT = BigInt(Number.MAX_SAFE_INTEGER);
 
-export async function sort({ items }: ast.CommandOf<"sort">, pipeline: Pipeline): Promise<void> {
+export async function sort({ items, span }: ast.CommandOf<"sort">, pipeline: Pipeline): Promise<void> {
   const { analysis } = pipeline;
   const keys: OrderKey[] = [];
   for (const { expression, descending, nulls } of items) {
@@ -21,6 +21,7 @@ export async function sort({ items }: ast.CommandOf<"sort">, pipeline: Pipeline)
       keys.push({ attribute, descending, nullsFirst: nulls ? nulls === "first" : descending });
     }
   }
+  pipeline.sort = { span, joinedSince: false };
   // Rows that a LIMIT has already put in order are few, so keeping that order among ties costs next to nothing.
   const earlier = pipeline.limited ? pipeline.order.map((key) => ({ ...key, breaksTies: true })) : [];
   pipeline.order = [...keys, ...earlier].filter((key, at, all) => all.findIndex((other) => sameKey(key, other)) === at);

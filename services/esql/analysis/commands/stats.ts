@@ -20,6 +20,7 @@ export async function stats(command: ast.CommandOf<"stats">, pipeline: Pipeline)
   pipeline.plan = groups.plan;
   pipeline.columns = groups.columns;
   pipeline.order = [];
+  pipeline.sort = undefined;
   pipeline.hasUnknownColumns = false;
 }
 
