@@ -36,6 +36,25 @@ function unary(name: string, summary: string, formula: Formula, ...examples: Exa
   });
 }
 
+/** As `unary`, for two numbers. The result must be finite. */
+function binary(
+  name: string,
+  summary: string,
+  names: readonly [string, string],
+  formula: (a: Sql, b: Sql) => Sql,
+  ...examples: Example[]
+): ScalarFunction {
+  return defineFunction({
+    name,
+    group: "math",
+    summary,
+    parameters: names.map((each) => ({ name: each, accepts: NUMERIC })),
+    returns: "double",
+    toSql: ([a, b], context) => finiteOrFail(formula(asDouble(a), asDouble(b)), context),
+    examples,
+  });
+}
+
 /** DuckDB gives NaN or an infinity outside a function's domain, so the result tells whether the argument was in it. */
 function checked(name: Sql, message?: Sql): Formula {
   return (x, context) => finiteOrFail(sql`${name}(${x})`, context, message);
@@ -82,18 +101,13 @@ const trigonometricFunctions: readonly ScalarFunction[] = [
     call: "ATAN(1) / PI()",
     result: 0.25,
   }),
-  defineFunction({
-    name: "ATAN2",
-    group: "math",
-    summary: "The angle in radians from the positive x axis to the point (x, y).",
-    parameters: [
-      { name: "y_coordinate", accepts: NUMERIC },
-      { name: "x_coordinate", accepts: NUMERIC },
-    ],
-    returns: "double",
-    toSql: ([y, x], context) => finiteOrFail(sql`atan2(${asDouble(y)}, ${asDouble(x)})`, context),
-    examples: [{ call: "ATAN2(1, -1) / PI()", result: 0.75 }],
-  }),
+  binary(
+    "ATAN2",
+    "The angle in radians from the positive x axis to the point (x, y).",
+    ["y_coordinate", "x_coordinate"],
+    (y, x) => sql`atan2(${y}, ${x})`,
+    { call: "ATAN2(1, -1) / PI()", result: 0.75 },
+  ),
   unary("SINH", "The hyperbolic sine.", checked(sql`sinh`, arithmeticException`sinh overflow`), {
     call: "ROUND(SINH(1), 4)",
     result: 1.1752,
@@ -158,32 +172,17 @@ const powerFunctions: readonly ScalarFunction[] = [
       { call: "LOG(0)", result: null, warns: true },
     ],
   }),
-  defineFunction({
-    name: "POW",
-    group: "math",
-    summary: "The base raised to the exponent, always as a double.",
-    parameters: [
-      { name: "base", accepts: NUMERIC },
-      { name: "exponent", accepts: NUMERIC },
-    ],
-    returns: "double",
-    toSql: ([base, exponent], context) => finiteOrFail(sql`pow(${asDouble(base)}, ${asDouble(exponent)})`, context),
-    examples: [
-      { call: "POW(2, -2)", result: 0.25 },
-      { call: "POW(10, 400)", result: null, warns: true },
-    ],
-  }),
-  defineFunction({
-    name: "HYPOT",
-    group: "math",
-    summary: "The square root of the sum of two squares.",
-    parameters: [
-      { name: "number1", accepts: NUMERIC },
-      { name: "number2", accepts: NUMERIC },
-    ],
-    returns: "double",
-    toSql: ([a, b], context) => finiteOrFail(hypotenuseSql(asDouble(a), asDouble(b)), context),
-    examples: [{ call: "HYPOT(5, 12)", result: 13 }],
+  binary(
+    "POW",
+    "The base raised to the exponent, always as a double.",
+    ["base", "exponent"],
+    (base, exponent) => sql`pow(${base}, ${exponent})`,
+    { call: "POW(2, -2)", result: 0.25 },
+    { call: "POW(10, 400)", result: null, warns: true },
+  ),
+  binary("HYPOT", "The square root of the sum of two squares.", ["number1", "number2"], hypotenuseSql, {
+    call: "HYPOT(5, 12)",
+    result: 13,
   }),
   defineFunction({
     name: "SCALB",
