@@ -1,6 +1,8 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { FUNCTIONS } from "../../../services/esql/functions/table.ts";
 import { runEsql } from "../../support/esql.ts";
+import { functionReference, REFERENCE_PATH } from "../../support/function-reference.ts";
 
 test.each(FUNCTIONS.flatMap(({ examples }) => examples))("$call", async ({ call, result, warns = false }) => {
   const { rows, warnings } = await runEsql(call.startsWith("ROW ") ? call : `ROW x = ${call}`);
@@ -11,4 +13,8 @@ test.each(FUNCTIONS.flatMap(({ examples }) => examples))("$call", async ({ call,
 test("every function that users can call has an example", () => {
   const lacking = FUNCTIONS.filter(({ group, examples }) => group !== "internal" && examples.length === 0);
   expect(lacking.map(({ name }) => name)).toEqual([]);
+});
+
+test("docs/functions.md is what `npm run docs` makes of the table", () => {
+  expect(readFileSync(REFERENCE_PATH, "utf8")).toBe(functionReference());
 });
