@@ -86,3 +86,13 @@ export function columnsOf(predicate: Predicate): Column[] {
       return [predicate.column];
   }
 }
+
+export function holdsComputed(predicate: Predicate): boolean {
+  return predicate.kind === "computed" || ("operands" in predicate && predicate.operands.some(holdsComputed));
+}
+
+/** Whether `keepMatching` keeps only the rows for which it holds. */
+export function isJudgedExactly(predicate: Predicate): boolean {
+  if (predicate.kind === "and") return predicate.operands.every(isJudgedExactly);
+  return predicate.kind === "computed" || !holdsComputed(predicate);
+}

@@ -41,6 +41,15 @@ export interface ScanRequest {
   readonly expectedRows?: number;
   /** Batches of kind `partials` are welcome. Never set together with `limit`. */
   readonly aggregate?: AggregateRequest;
+  /** A sorted `limit` and `aggregate` may be taken only if the rows that pass `filters` have no value outside these. */
+  readonly assumed?: readonly AssumedRange[];
+}
+
+/** Of a column of whole numbers or instants. Both ends are included. */
+export interface AssumedRange {
+  readonly column: Column;
+  readonly least: bigint;
+  readonly greatest: bigint;
 }
 
 /** A multi-valued cell sorts by its least value ascending and its greatest descending. */

@@ -1,10 +1,8 @@
-import type { ColumnType } from "../contract/column.ts";
-import { formatIsoInstant } from "../contract/dates/iso.ts";
-import { columnsOf, type Predicate } from "../contract/predicate.ts";
-import type { Scalar } from "../contract/scalar.ts";
-import type { ScanExplanation, ScanRequest } from "../contract/table.ts";
-import { formatIp } from "../contract/values/ip.ts";
+import { describePredicate } from "../contract/describe-predicate.ts";
+import { columnsOf, isJudgedExactly, type Predicate } from "../contract/predicate.ts";
+import type { AssumedRange, ScanExplanation, ScanRequest } from "../contract/table.ts";
 import { type Clause, everyClause } from "./dsl/clause.ts";
+import type { DocumentsDoubt } from "./dsl/doubt.ts";
 import { declined, everyFilter, type Filter } from "./dsl/filter.ts";
 import { type KeyBatches, keyBatches } from "./dsl/key-batches.ts";
 import { type Aggregation, translateAggregate } from "./dsl/translate-aggregate.ts";
@@ -43,7 +41,7 @@ export function planScan(request: ScanRequest, schema: Schema, refusal?: string)
     limit &&
     unlessLocal(
       limit.order.length > 0 ? "sort and limit" : "limit",
-      request.filters.every(isCheckable)
+      request.filters.every(isJudgedExactly)
         ? translateOrder(limit.order, schema)
         : "a filter cannot be checked on the hits",
     );
@@ -55,46 +53,28 @@ export function planScan(request: ScanRequest, schema: Schema, refusal?: string)
     );
   // Beneath a limit, keys would change which rows come first.
   const keys = keyBatches(limit || refusal ? [] : request.keyFilters, schema);
-  return { filter, keys, limit: order && { ...order, count: limit.count }, aggregation, local };
+  const outliers = (request.assumed ?? []).flatMap((range) => outlierDoubts(range, schema));
+  return {
+    filter,
+    keys,
+    limit: order && { ...order, doubts: [...order.doubts, ...outliers], count: limit.count },
+    aggregation: aggregation && { ...aggregation, doubts: [...aggregation.doubts, ...outliers] },
+    local,
+  };
+}
+
+function outlierDoubts({ column, least, greatest }: AssumedRange, schema: Schema): DocumentsDoubt[] {
+  const outside: Predicate = {
+    kind: "or",
+    operands: [
+      { kind: "compare", column, comparison: "<", value: least },
+      { kind: "compare", column, comparison: ">", value: greatest },
+    ],
+  };
+  const { clause } = translateFilter(outside, schema);
+  return [{ kind: "documents", clause, what: `may match ${describePredicate(outside)}` }];
 }
 
 export function queriesOf({ filter, keys }: Pick<ScanPlan, "filter" | "keys">): Clause[] {
   return keys.clauses.map((clause) => everyClause([filter.clause, clause]));
-}
-
-/** Whether `keepMatching` judges it exactly. */
-function isCheckable(predicate: Predicate): boolean {
-  const hasComputed = (each: Predicate): boolean =>
-    each.kind === "computed" || ("operands" in each && each.operands.some(hasComputed));
-  if (predicate.kind === "and") return predicate.operands.every(isCheckable);
-  return predicate.kind !== "or" || !hasComputed(predicate);
-}
-
-function describePredicate(predicate: Predicate): string {
-  const not = "negated" in predicate && predicate.negated ? "NOT " : "";
-  switch (predicate.kind) {
-    case "and":
-    case "or":
-      return `(${predicate.operands.map(describePredicate).join(` ${predicate.kind.toUpperCase()} `)})`;
-    case "computed":
-      return predicate.description;
-    case "null":
-      return `${predicate.column.name} IS ${not}NULL`;
-    case "compare":
-      return `${predicate.column.name} ${predicate.comparison} ${describeValue(predicate.value, predicate.column.type)}`;
-    case "in":
-      return `${predicate.column.name} ${not}IN (${predicate.values.length} values)`;
-    case "like": {
-      const pieces = predicate.pattern.map((part) => (part === "any" ? "*" : part === "one" ? "?" : part.literal));
-      return `${predicate.column.name} ${not}LIKE ${JSON.stringify(pieces.join(""))}`;
-    }
-  }
-}
-
-function describeValue(value: Scalar, type: ColumnType): string {
-  if (type === "date" || type === "date_nanos") {
-    return formatIsoInstant((value as bigint) * (type === "date" ? 1_000_000n : 1n), type);
-  }
-  if (value instanceof Uint8Array) return formatIp(value);
-  return typeof value === "string" ? JSON.stringify(value) : String(value);
 }

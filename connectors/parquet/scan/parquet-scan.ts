@@ -55,8 +55,9 @@ export class ParquetScan {
     this.#open = (data) => open(data, signal);
     this.#policy = new ErrorPolicy(source);
     this.#selector = new Selector(source, scan, uncheckedColumns(scan, this.#policy), tally);
-    this.#top = TopRows.of(scan);
-    this.#partials = aggregate && new FooterPartials(scan, aggregate);
+    const isUnconditional = !scan.request.assumed?.length;
+    this.#top = isUnconditional ? TopRows.of(scan) : undefined;
+    this.#partials = aggregate && isUnconditional ? new FooterPartials(scan, aggregate) : undefined;
     this.#anyRows = limit?.order.length === 0 ? limit.count : undefined;
     this.#likelyRows = this.#anyRows ?? this.#top?.count ?? expectedRows;
   }

@@ -1,4 +1,4 @@
-import type { Predicate } from "../../contract/predicate.ts";
+import { isJudgedExactly, type Predicate } from "../../contract/predicate.ts";
 import { keepMatching } from "../../contract/predicate-sql.ts";
 import type { Database } from "../../contract/query-context.ts";
 import { compareScalars, type Scalar, scalarOf } from "../../contract/scalar.ts";
@@ -81,14 +81,4 @@ export class TopRows {
     if (nullsFirst) operands.push({ kind: "null", column, negated: false });
     this.#contender = conditionOf(this.#scan, [{ kind: "or", operands }]);
   }
-}
-
-/** `keepMatching` lets everything through a computed condition that is part of an `or`. */
-function isJudgedExactly(predicate: Predicate): boolean {
-  if (predicate.kind === "and") return predicate.operands.every(isJudgedExactly);
-  return predicate.kind === "computed" || !holdsComputed(predicate);
-}
-
-function holdsComputed(predicate: Predicate): boolean {
-  return predicate.kind === "computed" || ("operands" in predicate && predicate.operands.some(holdsComputed));
 }

@@ -29,6 +29,8 @@ export interface Scan {
   readonly conditions: readonly Expression[];
   readonly demand?: Demand;
   readonly summary?: Summary;
+  /** Date columns that become date_nanos on the way up. `demand` and `summary` hold only if that nulls none of them. */
+  readonly widenedDates?: readonly Attribute[];
   /** What a rule could not offer to the source, for the explained plan. */
   readonly withheld?: readonly { readonly what: string; readonly why: string }[];
 }
@@ -54,6 +56,8 @@ export interface OrderKey {
   readonly nullsFirst: boolean;
   /** Only settles what the query leaves open, so a source need not follow it. */
   readonly breaksTies?: boolean;
+  /** It is a date that becomes date_nanos before it is sorted. */
+  readonly widened?: boolean;
 }
 
 /** One row with no columns. */

@@ -19,7 +19,7 @@ export interface ColumnView {
   readonly within?: WholeRange;
 }
 
-const DATES_IN_NANOS: WholeRange = { least: 0n, greatest: MAX_NANOS / NANOS_PER_MILLI };
+export const DATES_IN_NANOS: WholeRange = { least: 0n, greatest: MAX_NANOS / NANOS_PER_MILLI };
 
 export function columnView(expression: Expression): ColumnView | undefined {
   if (expression.kind === "reference") return { attribute: expression.attribute, rounds: false };
@@ -30,10 +30,10 @@ export function columnView(expression: Expression): ColumnView | undefined {
   return { ...view, rounds: view.rounds || (expression.type === "double" && view.attribute.type === "long") };
 }
 
-/** A view that changes no value. */
-export function losslessView(expression: Expression): Attribute | undefined {
+/** A view that keeps different values apart, as long as they lie `within` its range. */
+export function faithfulView(expression: Expression): ColumnView | undefined {
   const view = columnView(expression);
-  return view && !view.rounds && !view.within ? view.attribute : undefined;
+  return view?.rounds ? undefined : view;
 }
 
 function isWidening(expression: Expression, from: EsqlType): boolean {

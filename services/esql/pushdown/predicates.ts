@@ -30,13 +30,6 @@ export function toPredicate(condition: Expression, columns: Columns, emitter: Em
   return new Translator(columns, emitter).translate(condition, false);
 }
 
-/** Whether a source can judge all of it without DuckDB. */
-export function isPlain(predicate: Predicate): boolean {
-  return predicate.kind === "and" || predicate.kind === "or"
-    ? predicate.operands.every(isPlain)
-    : predicate.kind !== "computed";
-}
-
 class Translator {
   readonly #columns: Columns;
   readonly #emitter: Emitter;

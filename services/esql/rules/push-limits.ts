@@ -1,7 +1,7 @@
-import type { Attribute } from "../plan/expression.ts";
+import { type Attribute, reference } from "../plan/expression.ts";
 import type { Demand, Eval, Join, OrderKey, Plan, Scan } from "../plan/plan.ts";
 import { mapInputs, outputOf } from "../plan/traversal.ts";
-import { losslessView } from "../pushdown/column-view.ts";
+import { type ColumnView, faithfulView } from "../pushdown/column-view.ts";
 import { inlinedFields } from "./inline-fields.ts";
 
 /** Tells scans and joins how many rows the query wants. The limits themselves stay where they are. */
@@ -44,7 +44,10 @@ export function pushLimits(plan: Plan, demand?: Demand): Plan {
 function limitScan(scan: Scan, demand: Demand): Scan {
   if (demand.kind === "about") return { ...scan, demand };
   const order = demand.order.filter((key) => !key.breaksTies);
-  if (!order.some(({ attribute }) => attribute.type === "version")) return { ...scan, demand: { ...demand, order } };
+  if (!order.some(({ attribute }) => attribute.type === "version")) {
+    const widenedDates = order.filter((key) => key.widened).map(({ attribute }) => attribute);
+    return { ...scan, demand: { ...demand, order }, widenedDates };
+  }
   return {
     ...scan,
     withheld: [...(scan.withheld ?? []), { what: "top-N", why: "sources do not order versions as ES|QL does" }],
@@ -80,12 +83,15 @@ function restrictedTo(input: Plan, demand: Demand | undefined): Demand | undefin
 function beneathEval({ fields }: Eval, demand: Demand | undefined): Demand | undefined {
   if (demand?.kind !== "first" || demand.order.length === 0) return demand;
   const inlined = inlinedFields(fields);
-  const order = demand.order.filter(({ attribute }) => inlined.get(attribute)?.kind !== "literal");
-  return reordered({ ...demand, order }, (attribute) => {
-    if (!fields.some((field) => field.attribute === attribute)) return attribute;
-    const expression = inlined.get(attribute);
-    return expression && losslessView(expression);
-  });
+  const viewOf = (attribute: Attribute): ColumnView | undefined => {
+    const isField = fields.some((field) => field.attribute === attribute);
+    const expression = isField ? inlined.get(attribute) : reference(attribute);
+    return expression && faithfulView(expression);
+  };
+  const order = demand.order
+    .filter(({ attribute }) => inlined.get(attribute)?.kind !== "literal")
+    .map((key) => (viewOf(key.attribute)?.within ? { ...key, widened: true } : key));
+  return reordered({ ...demand, order }, (attribute) => viewOf(attribute)?.attribute);
 }
 
 /** The demand with its sort keys translated. It is lost with a key that has no translation, unless that only breaks ties. */
@@ -105,6 +111,9 @@ function reordered(
 
 function isSameOrder(a: readonly OrderKey[], b: readonly OrderKey[]): boolean {
   const isSame = (key: OrderKey, other: OrderKey | undefined): boolean =>
-    key.attribute === other?.attribute && key.descending === other.descending && key.nullsFirst === other.nullsFirst;
+    !key.widened &&
+    key.attribute === other?.attribute &&
+    key.descending === other.descending &&
+    key.nullsFirst === other.nullsFirst;
   return a.length === b.length && a.every((key, at) => isSame(key, b[at]));
 }
