@@ -8,10 +8,13 @@ import { conditionalFunctions } from "./conditional.ts";
 import { conversionFunctions } from "./conversion.ts";
 import { dateFunctions } from "./date/index.ts";
 import type { FunctionDefinition } from "./definition.ts";
+import { hashFunctions } from "./hash.ts";
 import { ipFunctions } from "./ip.ts";
 import { logicalOperators } from "./logic.ts";
 import { mathFunctions } from "./math.ts";
 import { multiValueFunctions } from "./multi-value.ts";
+import { patternOperators } from "./pattern-operators.ts";
+import { stringFunctions } from "./string.ts";
 import { vectorFunctions } from "./vector.ts";
 
 /** Every function and operator. The analyzer, the reference page and the tests of its examples all read this. */
@@ -19,6 +22,9 @@ export const FUNCTIONS: readonly FunctionDefinition[] = [
   ...arithmeticOperators,
   ...comparisonOperators,
   ...logicalOperators,
+  ...patternOperators,
+  ...stringFunctions,
+  ...hashFunctions,
   ...conditionalFunctions,
   ...conversionFunctions,
   ...mathFunctions,
