@@ -1,14 +1,14 @@
 import { LRUCache } from "lru-cache";
-import pLimit from "p-limit";
 import type { Batch, JsonObject } from "../contract/table.ts";
 import type { DataFile, FileScan, FileSchema, FileSource, FormatReader } from "../files/file-format.ts";
+import { inParallel } from "../files/in-parallel.ts";
 import type { StoredObject } from "../storage/object-store.ts";
 import { Damage } from "./metadata/damage.ts";
 import type { Footer } from "./metadata/footer.ts";
 import type { HeldBytes } from "./metadata/load-footer.ts";
 import type { MetadataCache } from "./metadata/metadata-cache.ts";
 import { ParquetFile, unreadable } from "./parquet-file.ts";
-import { FOOTERS_AHEAD, type OpenFile, ParquetScan } from "./scan/parquet-scan.ts";
+import { type OpenFile, ParquetScan } from "./scan/parquet-scan.ts";
 import { Selector } from "./scan/selector.ts";
 import { Tally } from "./scan/tally.ts";
 
@@ -73,7 +73,7 @@ export class ParquetReader implements FormatReader {
   async #survey(scan: FileScan, files: readonly DataFile[]): Promise<Survey> {
     const selector = new Selector(this.#source, scan, [], new Tally());
     const survey = { kept: 0, total: 0, rows: 0, bytes: 0 };
-    await pLimit(FOOTERS_AHEAD).map(files, async (data) => {
+    await inParallel(files, async (data) => {
       const file = await this.#open(data.object);
       survey.total += file.footer.groups.length;
       for (const { group, bytes } of selector.byStatistics(data, file)) {

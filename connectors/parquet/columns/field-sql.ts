@@ -19,7 +19,7 @@ export interface FieldReading {
 export interface Doubts {
   /** An instant may lie outside the range of its type, and must then be null. */
   readonly range: boolean;
-  /** The file may state bounds that are wrong. */
+  /** The file may state bounds that are wrong, or that leave out NaN. */
   readonly bounds: boolean;
 }
 

@@ -1,14 +1,9 @@
 import { LRUCache } from "lru-cache";
 import type { Settings } from "../../../config/settings.ts";
+import { SharedLoads } from "../../files/shared-loads.ts";
 import type { Access, ByteRange, ObjectStore, StoredObject } from "../../storage/object-store.ts";
 import type { Footer } from "./footer.ts";
-import { type LoadedFooter, loadFooter } from "./load-footer.ts";
-
-interface Load {
-  readonly result: Promise<LoadedFooter>;
-  readonly controller: AbortController;
-  waiters: number;
-}
+import { type HeldBytes, type LoadedFooter, loadFooter } from "./load-footer.ts";
 
 const ENTRY_BYTES = 300;
 const CHUNK_BYTES = 250;
@@ -16,7 +11,7 @@ const CHUNK_BYTES = 250;
 /** Footers, bloom filters and page indexes, by store and object version. Each expires some time after its last use. */
 export class MetadataCache {
   readonly #entries: LRUCache<string, Footer | Buffer> | undefined;
-  readonly #loads = new Map<string, Load>();
+  readonly #loads = new SharedLoads<Footer>();
   readonly #maxFooterSize: number;
 
   constructor({ cache, limits }: Settings) {
@@ -26,27 +21,20 @@ export class MetadataCache {
     this.#maxFooterSize = limits.max_footer_size;
   }
 
-  /** Concurrent misses share one load, which is given up only when all of them have been cancelled. */
   async footer(store: ObjectStore, object: StoredObject, access: Access): Promise<LoadedFooter> {
-    const { signal, usage } = access;
-    signal.throwIfAborted();
+    access.signal.throwIfAborted();
     const key = keyOf(store, object, "footer");
-    const footer = this.#entries?.get(key) as Footer | undefined;
-    if (footer || this.#loads.has(key)) usage.cacheHits++;
-    if (footer) return { footer };
-
-    const load = this.#loads.get(key) ?? this.#startLoad(key, store, object, access);
-    load.waiters++;
-    return new Promise((resolve, reject) => {
-      const leave = (): void => {
-        reject(signal.reason);
-        if (--load.waiters > 0) return;
-        this.#loads.delete(key);
-        load.controller.abort(signal.reason);
-      };
-      signal.addEventListener("abort", leave, { once: true });
-      load.result.finally(() => signal.removeEventListener("abort", leave)).then(resolve, reject);
-    });
+    let tail: HeldBytes | undefined;
+    const footer =
+      (this.#entries?.get(key) as Footer | undefined) ??
+      (await this.#loads.run(key, access.signal, async () => {
+        const loaded = await loadFooter(store, object, access, this.#maxFooterSize);
+        this.#entries?.set(key, loaded.footer, { size: memoryOf(loaded.footer) });
+        tail = loaded.tail;
+        return loaded.footer;
+      }));
+    if (!tail) access.usage.cacheHits++;
+    return { footer, tail };
   }
 
   index(store: ObjectStore, object: StoredObject, range: ByteRange): Buffer | undefined {
@@ -57,19 +45,6 @@ export class MetadataCache {
     // A copy, since `bytes` may be a view of a far larger read.
     const copy = Buffer.alloc(bytes.length, bytes);
     this.#entries?.set(keyOf(store, object, range.start), copy, { size: ENTRY_BYTES + copy.length });
-  }
-
-  #startLoad(key: string, store: ObjectStore, object: StoredObject, { usage }: Access): Load {
-    const controller = new AbortController();
-    const result = loadFooter(store, object, { signal: controller.signal, usage }, this.#maxFooterSize)
-      .then((loaded) => {
-        this.#entries?.set(key, loaded.footer, { size: memoryOf(loaded.footer) });
-        return loaded;
-      })
-      .finally(() => controller.signal.aborted || this.#loads.delete(key));
-    const load = { result, controller, waiters: 0 };
-    this.#loads.set(key, load);
-    return load;
   }
 }
 

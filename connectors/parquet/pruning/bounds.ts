@@ -55,10 +55,14 @@ export function summarise(reading: ColumnReading, statistics: Statistics, rows: 
   const gainsNulls = reading.instant !== undefined && !isInRange(reading, statistics);
   return {
     bounds: stored && { min: delivered(stored.min, reading, -1), max: delivered(stored.max, reading, 1) },
-    mayHoldNaN: leaf.kind.name === "float" && statistics.nans !== 0,
+    mayHoldNaN: mayHoldNaN(leaf, statistics),
     mayBeEscaped: leaf.kind.name === "binary",
     nulls: nullCount === 0 && !gainsNulls ? "none" : undefined,
   };
+}
+
+export function mayHoldNaN(leaf: Leaf, statistics: Statistics): boolean {
+  return leaf.kind.name === "float" && statistics.nans !== 0;
 }
 
 /** Whether every instant is known to fit the type that it is read as. */

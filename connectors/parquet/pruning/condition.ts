@@ -1,5 +1,5 @@
 import { type Column, sameColumn } from "../../contract/column.ts";
-import { ALWAYS, type Comparison, type Predicate } from "../../contract/predicate.ts";
+import { ALWAYS, type Comparison, OPPOSITE, type Predicate } from "../../contract/predicate.ts";
 import type { ColumnOrigin, FileScan } from "../../files/file-format.ts";
 import { firstWhere } from "../first-where.ts";
 import { utf8Bytes } from "../metadata/thrift.ts";
@@ -28,15 +28,6 @@ const COMPARISONS: Readonly<Record<Exclude<Comparison, "=" | "!=">, (bounds: Bou
   "<=": ({ min }, key) => min <= key,
   ">": ({ max }, key) => max > key,
   ">=": ({ max }, key) => max >= key,
-};
-
-const OPPOSITES: Readonly<Record<Comparison, Comparison>> = {
-  "=": "!=",
-  "!=": "=",
-  "<": ">=",
-  "<=": ">",
-  ">": "<=",
-  ">=": "<",
 };
 
 export function positionOf({ request }: FileScan, column: Column): number {
@@ -75,7 +66,7 @@ function opposite(predicate: Predicate): Predicate {
   if (predicate.kind === "null") return { ...predicate, negated: !predicate.negated };
   const reversed: Predicate =
     predicate.kind === "compare"
-      ? { ...predicate, comparison: OPPOSITES[predicate.comparison] }
+      ? { ...predicate, comparison: OPPOSITE[predicate.comparison] }
       : { ...predicate, negated: !predicate.negated };
   return { kind: "or", operands: [reversed, { kind: "null", column: predicate.column, negated: false }] };
 }

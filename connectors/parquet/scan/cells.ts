@@ -7,7 +7,7 @@ import type { ColumnOrigin } from "../../files/file-format.ts";
 import { type Doubts, eachValue, typedSql } from "../columns/field-sql.ts";
 import type { ColumnReading } from "../columns/layout.ts";
 import { type Chunk, chunkOf } from "../metadata/footer.ts";
-import { isInRange, storedBounds } from "../pruning/bounds.ts";
+import { isInRange, mayHoldNaN, storedBounds } from "../pruning/bounds.ts";
 import { PART, type ReadableRows } from "./readable-rows.ts";
 import type { Selection } from "./selection.ts";
 
@@ -48,7 +48,7 @@ export class Cells {
       this.#selections.some(({ group, route }) => route === "whole" || !check(chunkOf(group, leaf)));
     return {
       range: reading.instant !== undefined && failsSomewhere((chunk) => isInRange(reading, chunk)),
-      bounds: failsSomewhere((chunk) => storedBounds(leaf, chunk)),
+      bounds: failsSomewhere((chunk) => storedBounds(leaf, chunk) && !mayHoldNaN(leaf, chunk)),
     };
   }
 

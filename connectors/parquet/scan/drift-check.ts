@@ -35,7 +35,7 @@ export class DriftCheck {
   }
 
   #checkSchema({ object }: ParquetFile, layout: Layout): void {
-    const { dataset, context } = this.#source;
+    const { dataset, settings, context } = this.#source;
     for (const { stored, instant } of layout.readings.values()) {
       if (!instant || stored.format === undefined) continue;
       const cause = `column [${stored.column.name}] already holds instants, so remove its [format] from [mappings]`;
@@ -48,7 +48,11 @@ export class DriftCheck {
     }
     if (!this.#scan.warnOfExtraColumns) return;
     const known = new Set(this.#scan.schema.map(({ path }) => path));
-    const extra = this.#unreported([...layout.schema.fields.keys()].filter((name) => !known.has(name)));
+    const isPartition = (name: string): boolean =>
+      `/${object.key}`.includes(`/${name}=`) || settings.partition_path?.includes(`{${name}}`) === true;
+    const extra = this.#unreported(
+      [...layout.schema.fields.keys()].filter((name) => !known.has(name) && !isPartition(name)),
+    );
     if (extra) {
       context.warn(
         `In dataset [${dataset}], [${object.uri}] has the ${extra}, which the first file lacks. To read every file's columns, set [schema_resolution] to [union_by_name].`,

@@ -1,9 +1,9 @@
 import { setMaxListeners } from "node:events";
-import pLimit from "p-limit";
 import type { Batch } from "../../contract/table.ts";
 import { uncheckedColumns } from "../../files/conversion/convert-rows.ts";
 import { ErrorPolicy } from "../../files/conversion/error-policy.ts";
 import type { DataFile, FileScan, FileSource } from "../../files/file-format.ts";
+import { inParallel } from "../../files/in-parallel.ts";
 import { fieldsOf } from "../columns/layout.ts";
 import type { ParquetFile } from "../parquet-file.ts";
 import { intersect, sizeOf } from "../ranges.ts";
@@ -21,7 +21,7 @@ import { Selector } from "./selector.ts";
 import type { Tally } from "./tally.ts";
 import { TopRows } from "./top-rows.ts";
 
-export const FOOTERS_AHEAD = 64;
+const FOOTERS_AHEAD = 64;
 const BATCHES_AHEAD = 2;
 
 export type OpenFile = (data: DataFile, signal: AbortSignal) => Promise<ParquetFile>;
@@ -129,7 +129,7 @@ export class ParquetScan {
 
   /** Reads every footer first. Each file is judged when its turn comes, by the rows found until then. */
   async *#filesBestFirst(top: TopRows): AsyncGenerator<DataFile, void> {
-    const files = await pLimit(FOOTERS_AHEAD).map(this.#scan.files, async (data) => {
+    const files = await inParallel(this.#scan.files, async (data) => {
       const groups = this.#selector
         .byStatistics(data, await this.#open(data))
         .map((selection) => ({ firstRow: selection.group.firstRow, summary: top.summaryOf(selection) }));
