@@ -1,0 +1,32 @@
+import { checkChangeable } from "./definition-rules.ts";
+import { byName, type DataSourceDefinition, type DatasetDefinition } from "./definitions.ts";
+import { findMatching, type Kind } from "./names.ts";
+
+type Definition = DataSourceDefinition | DatasetDefinition;
+
+export function replaced<T extends Definition>(all: ReadonlyMap<string, T>, changed: readonly T[]): Map<string, T> {
+  return byName([...all.values(), ...changed]);
+}
+
+export function without<T>(all: ReadonlyMap<string, T>, names: readonly string[]): Map<string, T> {
+  return new Map([...all].filter(([name]) => !names.includes(name)));
+}
+
+export function switched<T extends Definition>(
+  kind: Kind,
+  all: ReadonlyMap<string, T>,
+  patterns: readonly string[],
+  enabled: boolean,
+): Map<string, T> {
+  const changing = findMatching(kind, all, patterns).filter((definition) => definition.enabled !== enabled);
+  for (const definition of changing) checkChangeable(kind, definition);
+  return replaced(
+    all,
+    changing.map((definition) => ({ ...definition, enabled })),
+  );
+}
+
+/** The definitions that were deleted or replaced. */
+export function gone<T extends Definition>(before: ReadonlyMap<string, T>, after: ReadonlyMap<string, T>): T[] {
+  return [...before.values()].filter((definition) => after.get(definition.name) !== definition);
+}

@@ -1,0 +1,107 @@
+import { ConfigError } from "../config/config-error.ts";
+import type { Config, ConfiguredDefinition } from "../config/load-config.ts";
+import { SluiceError } from "../connectors/contract/errors.ts";
+import { invalidSettings } from "../connectors/storage/check-settings.ts";
+import {
+  checkDataSourceBody,
+  checkDatasetBody,
+  type DataSourceDefinition,
+  type DatasetDefinition,
+  type Definitions,
+} from "./definitions.ts";
+import { checkName, findNamed, type Kind } from "./names.ts";
+import { type SplitSettings, splitSecrets } from "./secret-rules.ts";
+import { sourceType } from "./sources/source-types.ts";
+
+export interface DraftDataSource extends Pick<SplitSettings, "newSecrets"> {
+  /** Has the kept secrets only. */
+  readonly source: DataSourceDefinition;
+}
+
+export function draftDataSource(name: string, body: unknown, previous?: DataSourceDefinition): DraftDataSource {
+  const given = checkDataSourceBody(body);
+  const { settings, newSecrets, keptSecrets } = splitSecrets(given, previous);
+  return { source: { name, ...given, settings, secrets: keptSecrets, enabled: previous?.enabled ?? true }, newSecrets };
+}
+
+export function draftDataset(name: string, body: unknown, definitions: Definitions): DatasetDefinition {
+  const dataset = { name, ...checkDatasetBody(body), enabled: definitions.datasets.get(name)?.enabled ?? true };
+  const source = findNamed("data source", definitions.dataSources, dataset.data_source);
+  const type = sourceType(source.type);
+  const secret = type.secretKeys.find((key) => Object.hasOwn(dataset.settings ?? {}, key));
+  if (secret) throw invalidSettings([`[${secret}] is a secret, which belongs in data source [${source.name}]`]);
+  return { ...dataset, settings: type.checkDataset(dataset) };
+}
+
+export function checkChangeable(kind: Kind, definition: DataSourceDefinition | DatasetDefinition | undefined): void {
+  if (definition?.origin === undefined) return;
+  throw new SluiceError(
+    "status_exception",
+    `${kind} [${definition.name}] is defined in ${definition.origin}. Change it there and restart Sluice`,
+  );
+}
+
+export function checkRoom(kind: Kind, count: number, limit: number): void {
+  if (count < limit) return;
+  const setting = `limits.max_${kind.replace(" ", "_")}s`;
+  throw new SluiceError(
+    "illegal_argument_exception",
+    `cannot add a ${kind}: the limit of [${limit}] is reached; see ${setting}`,
+  );
+}
+
+export function datasetsOn(source: string, { datasets }: Definitions): DatasetDefinition[] {
+  return [...datasets.values()].filter(({ data_source }) => data_source === source);
+}
+
+/** `action` is such as `delete`. */
+export function checkUnused(action: string, source: string, definitions: Definitions): void {
+  const names = datasetsOn(source, definitions).map(({ name }) => name);
+  if (names.length === 0) return;
+  throw new SluiceError(
+    "status_exception",
+    `cannot ${action} data source [${source}]: it is referenced by datasets [${names.sort().join(", ")}]`,
+  );
+}
+
+/** Adds the configuration's definitions to the stored ones, under the same rules as the API's. */
+export function withConfigured(
+  stored: Definitions,
+  config: Config,
+  checkSource: (source: DataSourceDefinition) => void,
+): Definitions {
+  const all = { dataSources: new Map(stored.dataSources), datasets: new Map(stored.datasets) };
+  addEach("data source", config.dataSources, all.dataSources, ({ name, body, origin }) => {
+    const { source, newSecrets } = draftDataSource(name, body);
+    const configured = { ...source, secrets: newSecrets, origin };
+    checkSource(configured);
+    return configured;
+  });
+  addEach("dataset", config.datasets, all.datasets, ({ name, body, origin }) => ({
+    ...draftDataset(name, body, all),
+    origin,
+  }));
+  return all;
+}
+
+function addEach<T extends { readonly origin?: string }>(
+  kind: Kind,
+  entries: readonly ConfiguredDefinition[],
+  all: Map<string, T>,
+  define: (entry: ConfiguredDefinition) => T,
+): void {
+  for (const entry of entries) {
+    const subject = `${entry.origin}: ${kind} [${entry.name}]`;
+    const twin = all.get(entry.name);
+    if (twin) {
+      const place = twin.origin ?? "the stored catalog, through the API";
+      throw new ConfigError(`${subject} is also defined in ${place}. Rename one, or delete the other first`);
+    }
+    try {
+      checkName(kind, entry.name);
+      all.set(entry.name, define(entry));
+    } catch (error) {
+      throw error instanceof SluiceError ? new ConfigError(`${subject}: ${error.message}`) : error;
+    }
+  }
+}

@@ -1,0 +1,163 @@
+import { addAbortListener } from "node:events";
+import { SluiceError } from "../../connectors/contract/errors.ts";
+import type { QueryContext } from "../../connectors/contract/query-context.ts";
+import type { Table } from "../../connectors/contract/table.ts";
+import type { DataSourceDefinition, DatasetDefinition, Definitions } from "../definitions.ts";
+import { findNamed, isWildcard } from "../names.ts";
+import type { Namespace, ResolveOptions } from "../namespace.ts";
+import type { IndexName, Indices, Source } from "../sources/source.ts";
+import { sourceType } from "../sources/source-types.ts";
+import { freshNames, namesWithin, within } from "./index-names.ts";
+import { reachesSource, selectNames, type Target } from "./select-names.ts";
+import { parseSourcePattern, type SourcePattern } from "./source-pattern.ts";
+
+/** Why a comma list needs one cluster's names, from the least reason to the greatest. */
+const NEEDS = [
+  "none",
+  // Only to notice an index that has a dataset's name.
+  "clash",
+  // A bare name may be here or in another cluster.
+  "candidate",
+  // The answer would be incomplete without them.
+  "required",
+] as const;
+
+type Need = (typeof NEEDS)[number];
+
+/** Milliseconds to wait for names that the query can do without. */
+export const PATIENCE = { clash: 200, candidate: 2000 };
+
+/** Sees the definitions as they were when the query began. */
+export class QueryNamespace implements Namespace {
+  readonly #definitions: Definitions;
+  readonly #connect: (source: DataSourceDefinition) => Source;
+  readonly #context: QueryContext;
+  readonly #now = Date.now();
+  readonly #opened = new Map<string, Promise<readonly Table[]>>();
+
+  constructor(definitions: Definitions, connect: (source: DataSourceDefinition) => Source, context: QueryContext) {
+    this.#definitions = definitions;
+    this.#connect = connect;
+    this.#context = context;
+  }
+
+  async resolve(texts: readonly string[], options: ResolveOptions): Promise<readonly Table[]> {
+    const patterns = texts.map((text) => parseSourcePattern(text, this.#now));
+    const targets = await this.#select(patterns, options);
+    const tables = await Promise.all(targets.map((target) => this.#open(target, patterns)));
+    return tables.flat();
+  }
+
+  async #select(patterns: readonly SourcePattern[], options: ResolveOptions): Promise<Target[]> {
+    try {
+      return this.#selectAmong(await this.#indexNames(patterns, "cached"), patterns, options);
+    } catch {
+      this.#context.signal.throwIfAborted();
+      // An index may have come or gone, or its cluster come back, since it was last asked.
+      return this.#selectAmong(await this.#indexNames(patterns, "fresh"), patterns, options);
+    }
+  }
+
+  #selectAmong(
+    indices: ReadonlyMap<string, readonly IndexName[]>,
+    patterns: readonly SourcePattern[],
+    options: ResolveOptions,
+  ): Target[] {
+    const targets = selectNames(patterns, { ...this.#definitions, ...options, indices });
+    for (const cluster of this.#clusters().filter(({ name }) => !indices.has(name))) {
+      const need = this.#needOf(cluster, patterns);
+      if (cluster.enabled && need === "candidate") {
+        this.#context.warn(`Data source [${cluster.name}] did not answer, so names were looked up without it`);
+      } else if (need === "required") {
+        this.#context.warn(`Data source [${cluster.name}] is disabled, so wildcards skipped it`);
+      }
+    }
+    return targets;
+  }
+
+  #clusters(): DataSourceDefinition[] {
+    return [...this.#definitions.dataSources.values()].filter(({ type }) => sourceType(type).hasIndices);
+  }
+
+  #needOf({ name: cluster }: DataSourceDefinition, patterns: readonly SourcePattern[]): Need {
+    let needs: Need[] = [];
+    for (const { excludes, source, name } of patterns) {
+      if (!reachesSource({ source }, cluster)) continue;
+      if (excludes) needs = source !== undefined && name === "*" ? needs.filter((need) => need === "clash") : needs;
+      else if (source !== undefined || isWildcard(name)) needs.push("required");
+      else needs.push(this.#definitions.datasets.has(name) ? "clash" : "candidate");
+    }
+    return NEEDS.findLast((need) => needs.includes(need)) ?? "none";
+  }
+
+  async #indexNames(
+    patterns: readonly SourcePattern[],
+    age: "cached" | "fresh",
+  ): Promise<Map<string, readonly IndexName[]>> {
+    const clusters = this.#clusters().filter(({ enabled }) => enabled);
+    const asking = clusters.map((cluster) => this.#namesOf(cluster, this.#needOf(cluster, patterns), age));
+    const answers = await untilAborted(Promise.all(asking), this.#context.signal).catch((error) => {
+      throw error instanceof SluiceError && !this.#context.signal.aborted ? cannotLookUp(patterns, error) : error;
+    });
+    return new Map(clusters.flatMap(({ name }, at) => (answers[at] ? [[name, answers[at]]] : [])));
+  }
+
+  async #namesOf(
+    cluster: DataSourceDefinition,
+    need: Need,
+    age: "cached" | "fresh",
+  ): Promise<readonly IndexName[] | undefined> {
+    if (need === "none") return undefined;
+    // Connecting fails too, as when the secrets cannot be decrypted.
+    const ask = async <T>(how: (indices: Indices) => Promise<T>): Promise<T> =>
+      how(this.#connect(cluster).indices as Indices);
+    if (age === "fresh") return need === "clash" ? within(PATIENCE.candidate, ask(freshNames)) : ask(freshNames);
+    if (need === "required") return ask((indices) => indices.names());
+    return ask((indices) => namesWithin(indices, PATIENCE[need])).catch(() => undefined);
+  }
+
+  async #open(target: Target, patterns: readonly SourcePattern[]): Promise<readonly Table[]> {
+    if ("source" in target) {
+      const { source, expressions } = target;
+      return this.#once(`${source}:${expressions}`, source, ({ indices }) =>
+        (indices as Indices).open(expressions, this.#context),
+      );
+    }
+    const { dataset } = target;
+    const disabled = whyDisabled(dataset, this.#definitions);
+    if (disabled === undefined) {
+      return this.#once(dataset.name, dataset.data_source, (source) => source.openDataset(dataset, this.#context));
+    }
+    if (patterns.some(({ name, excludes }) => name === dataset.name && !excludes)) {
+      throw new SluiceError("illegal_argument_exception", disabled);
+    }
+    this.#context.warn(`${disabled}, so wildcards skipped it`);
+    return [];
+  }
+
+  #once(key: string, source: string, open: (source: Source) => Promise<readonly Table[]>): Promise<readonly Table[]> {
+    const tables =
+      this.#opened.get(key) ?? open(this.#connect(findNamed("data source", this.#definitions.dataSources, source)));
+    this.#opened.set(key, tables);
+    return tables;
+  }
+}
+
+function whyDisabled({ name, enabled, data_source }: DatasetDefinition, all: Definitions): string | undefined {
+  if (!enabled) return `Dataset [${name}] is disabled`;
+  if (all.dataSources.get(data_source)?.enabled !== false) return undefined;
+  return `Dataset [${name}] is on data source [${data_source}], which is disabled`;
+}
+
+function cannotLookUp(patterns: readonly SourcePattern[], cause: SluiceError): SluiceError {
+  const names = patterns.map(({ text }) => text).join(",");
+  return new SluiceError(cause.type, `Cannot look up [${names}]: ${cause.message}`, { status: cause.status });
+}
+
+/** A cluster's names are fetched for all queries at once, so a cancelled query can only stop waiting. */
+function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const listener = addAbortListener(signal, () => reject(signal.reason));
+    work.then(resolve, reject).finally(() => listener[Symbol.dispose]());
+  });
+}

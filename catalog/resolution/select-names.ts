@@ -1,0 +1,178 @@
+import { SluiceError } from "../../connectors/contract/errors.ts";
+import type { DatasetDefinition, Definitions } from "../definitions.ts";
+import { isWildcard, matchesWildcard } from "../names.ts";
+import { UnknownSourceError } from "../namespace.ts";
+import type { IndexName } from "../sources/source.ts";
+import type { SourcePattern } from "./source-pattern.ts";
+
+export interface KnownNames extends Definitions {
+  /** By data source, for the clusters that were asked and answered. */
+  readonly indices: ReadonlyMap<string, readonly IndexName[]>;
+  readonly wildcardsMatchDatasets: boolean;
+}
+
+export type Target =
+  | { readonly dataset: DatasetDefinition }
+  /** The cluster expands the expressions itself, so that it reads an index once however many names lead to it. */
+  | { readonly source: string; readonly expressions: readonly string[] };
+
+/** One cluster's part of a comma list. */
+interface ClusterSelection {
+  readonly source: string;
+  expressions: string[];
+  /** What the expressions match, and whether a pattern without a source did. */
+  readonly matched: Map<string, { bare: boolean }>;
+}
+
+type Selection = Map<string, { readonly dataset: DatasetDefinition } | ClusterSelection>;
+
+/** What a comma list stands for, in order of first mention. An exclusion removes only what came before it. */
+export function selectNames(patterns: readonly SourcePattern[], known: KnownNames): Target[] {
+  const selection: Selection = new Map();
+  for (const pattern of patterns) {
+    if (pattern.excludes) exclude(selection, pattern);
+    else if (!include(selection, pattern, known) && isExact(pattern)) throw unknown([pattern], known);
+  }
+
+  for (const target of selection.values()) {
+    if (!("dataset" in target)) continue;
+    const { dataset } = target;
+    const [clash] = clashesOf(dataset, known.indices);
+    if (clash) throw clashError(dataset.name, clash);
+    if (takesIndexName(dataset)) exclude(selection, { source: dataset.data_source, name: dataset.name });
+  }
+  const clusters = [...selection.values()].filter((target) => "source" in target);
+  checkAmbiguity(clusters);
+
+  const targets = [...selection.values()].filter((target) => "dataset" in target || target.matched.size > 0);
+  if (targets.length === 0) throw unknown(patterns, known);
+  return targets;
+}
+
+export interface Clash {
+  readonly source: string;
+  readonly kind: string;
+}
+
+/** The indices, aliases and data streams that have this dataset's name. */
+export function clashesOf(dataset: DatasetDefinition, indices: KnownNames["indices"]): Clash[] {
+  if (takesIndexName(dataset)) return [];
+  return [...indices].flatMap(([source, names]) =>
+    names.filter(({ name }) => name === dataset.name).map(({ kind }) => ({ source, kind: kind.replace("_", " ") })),
+  );
+}
+
+/** A dataset over an index may have that index's name, and then stands for it. */
+function takesIndexName(dataset: DatasetDefinition): boolean {
+  return dataset.resource.trim() === dataset.name;
+}
+
+function isExact({ source = "", name }: SourcePattern): boolean {
+  return !isWildcard(source) && !isWildcard(name);
+}
+
+export function reachesSource(pattern: Pick<SourcePattern, "source">, source: string): boolean {
+  return pattern.source === undefined || matchesWildcard(pattern.source, source);
+}
+
+function matchesIndex(pattern: string, { name, hidden }: IndexName): boolean {
+  const mayBeHidden = !isWildcard(pattern) || pattern.startsWith(".");
+  return (mayBeHidden || !hidden) && matchesWildcard(pattern, name);
+}
+
+function datasetsMatching({ source, name }: SourcePattern, known: KnownNames): DatasetDefinition[] {
+  if (source !== undefined) return [];
+  return [...known.datasets.values()].filter((dataset) => matchesWildcard(name, dataset.name));
+}
+
+/** Says whether the pattern matched anything. */
+function include(selection: Selection, pattern: SourcePattern, known: KnownNames): boolean {
+  const exact = isExact(pattern);
+  const datasets = exact || known.wildcardsMatchDatasets ? datasetsMatching(pattern, known) : [];
+  for (const dataset of datasets) selection.set(dataset.name, { dataset });
+  let found = datasets.length > 0;
+  if (found && exact) return true;
+
+  for (const [source, indices] of known.indices) {
+    const matches = reachesSource(pattern, source) ? indices.filter((index) => matchesIndex(pattern.name, index)) : [];
+    if (matches.length === 0) continue;
+    found = true;
+    const key = `${source}:`;
+    const cluster = (selection.get(key) as ClusterSelection) ?? { source, expressions: [], matched: new Map() };
+    selection.set(key, cluster);
+    cluster.expressions.push(pattern.name);
+    for (const { name } of matches) {
+      cluster.matched.set(name, { bare: pattern.source === undefined || cluster.matched.get(name)?.bare === true });
+    }
+  }
+  return found;
+}
+
+function exclude(selection: Selection, pattern: Pick<SourcePattern, "source" | "name">): void {
+  const isExcluded = (name: string): boolean => matchesWildcard(pattern.name, name);
+  for (const [key, target] of selection) {
+    if ("dataset" in target) {
+      if (pattern.source === undefined && isExcluded(target.dataset.name)) selection.delete(key);
+    } else if (reachesSource(pattern, target.source)) {
+      const removed = [...target.matched.keys()].filter(isExcluded);
+      for (const name of removed) target.matched.delete(name);
+      // A cluster accepts an exclusion only after a wildcard, and only of what exists.
+      target.expressions = target.expressions.filter((expression) => !removed.includes(expression));
+      if (removed.length > 0 && target.expressions.some(isWildcard)) target.expressions.push(`-${pattern.name}`);
+    }
+  }
+}
+
+function checkAmbiguity(clusters: readonly ClusterSelection[]): void {
+  for (const { matched } of clusters.slice(0, -1)) {
+    for (const name of matched.keys()) {
+      const holders = clusters.filter((cluster) => cluster.matched.get(name)?.bare);
+      if (holders.length < 2) continue;
+      const choices = holders.map(({ source }) => `[${source}:${name}]`).join(" or ");
+      throw new SluiceError(
+        "verification_exception",
+        `[${name}] is in more than one data source. Write ${choices}, or [*:${name}] to read them all`,
+      );
+    }
+  }
+}
+
+function clashError(name: string, { source, kind }: Clash): SluiceError {
+  return new SluiceError(
+    "verification_exception",
+    `[${name}] names both the dataset [${name}] and the ${kind} [${source}:${name}]. ` +
+      `Write [${source}:${name}] for the ${kind}, and give the dataset another name`,
+  );
+}
+
+function unknown(patterns: readonly SourcePattern[], known: KnownNames): UnknownSourceError {
+  const qualified = patterns.some(({ source }) => source !== undefined);
+  const indices = [...known.indices].flatMap(([source, names]) =>
+    names.filter(({ hidden }) => !hidden).map(({ name }) => (qualified ? `${source}:${name}` : name)),
+  );
+  const hint = patterns.map((pattern) => hintFor(pattern, known)).find((text) => text !== undefined);
+  return new UnknownSourceError(
+    patterns.map(({ text }) => text).join(","),
+    [...known.datasets.keys(), ...indices],
+    hint,
+  );
+}
+
+function hintFor(pattern: SourcePattern, known: KnownNames): string | undefined {
+  const { source, name, text } = pattern;
+  if (pattern.excludes) return undefined;
+  const [skipped] = known.wildcardsMatchDatasets ? [] : datasetsMatching(pattern, known);
+  if (skipped && isWildcard(name)) {
+    return `Wildcards skip datasets such as [${skipped.name}] unless the query starts with SET wildcards_match_datasets = true;`;
+  }
+  if (source !== undefined && known.datasets.has(name)) return `Write the dataset as [${name}], without a data source`;
+  if (source !== undefined && !isWildcard(source) && !known.dataSources.has(source)) {
+    return `There is no data source [${source}]`;
+  }
+  if (source === undefined && known.dataSources.has(name)) {
+    return `[${name}] is a data source; name one of its datasets or indices`;
+  }
+  if (text.includes("<")) return `The date math gives [${name}]`;
+  const disabled = [...known.dataSources.values()].find((each) => !each.enabled && reachesSource(pattern, each.name));
+  return disabled && `Data source [${disabled.name}] is disabled`;
+}

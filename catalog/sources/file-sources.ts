@@ -1,0 +1,82 @@
+import type { Settings } from "../../config/settings.ts";
+import { CsvFormat } from "../../connectors/csv/csv-format.ts";
+import { type FileDataset, parseFileDataset } from "../../connectors/files/dataset-definition.ts";
+import type { DatasetSettings } from "../../connectors/files/dataset-settings.ts";
+import { FileConnector } from "../../connectors/files/file-connector.ts";
+import { NdjsonFormat } from "../../connectors/ndjson/ndjson-format.ts";
+import { ParquetFormat } from "../../connectors/parquet/parquet-format.ts";
+import { checkRules } from "../../connectors/storage/check-settings.ts";
+import { LocalStore } from "../../connectors/storage/local-store.ts";
+import type { ObjectStore } from "../../connectors/storage/object-store.ts";
+import { parseS3Settings, S3_SECRET_KEYS, usesMachineCredentials } from "../../connectors/storage/s3-settings.ts";
+import { S3Store } from "../../connectors/storage/s3-store.ts";
+import type { DatasetDefinition } from "../definitions.ts";
+import type { Source, SourceType } from "./source.ts";
+
+export function createFileConnector(settings: Settings): FileConnector {
+  const csv = new CsvFormat(settings);
+  return new FileConnector(settings, {
+    parquet: new ParquetFormat(settings),
+    csv,
+    tsv: csv,
+    ndjson: new NdjsonFormat(settings),
+  });
+}
+
+export const s3SourceType: SourceType = {
+  secretKeys: S3_SECRET_KEYS,
+  endpointKeys: ["endpoint", "sts_endpoint"],
+  hasIndices: false,
+  checkSettings(settings, server) {
+    const isRefused = usesMachineCredentials(parseS3Settings(settings)) && !server.s3.managed_identity;
+    checkRules([
+      isRefused && "the credentials of Sluice's own machine can be used only with s3.managed_identity: true",
+    ]);
+  },
+  checkDataset: (dataset) => parseFileDataset(dataset, "s3").echo,
+  connect(_name, settings, shared) {
+    const store = new S3Store(parseS3Settings(settings), shared.settings);
+    return {
+      ...fileDatasets("s3", shared.files, (datasetSettings) => store.forDataset(datasetSettings)),
+      test: (signal) => store.test(signal),
+      close: () => store.close(),
+    };
+  },
+};
+
+export const localSourceType: SourceType = {
+  secretKeys: [],
+  endpointKeys: [],
+  hasIndices: false,
+  checkSettings: (settings) => checkRules(Object.keys(settings).map((key) => `unknown setting [${key}]`)),
+  checkDataset: (dataset) => parseFileDataset(dataset, "file").echo,
+  connect(_name, _settings, shared) {
+    const store = new LocalStore(shared.settings);
+    return {
+      ...fileDatasets("file", shared.files, () => store),
+      test: async () =>
+        shared.settings.local_roots.length > 0
+          ? { status: "success" }
+          : { status: "failure", error: "The server's [local_roots] is empty, so no local file may be read" },
+      close: async () => {},
+    };
+  },
+};
+
+function fileDatasets(
+  scheme: "s3" | "file",
+  files: FileConnector,
+  storeFor: (settings: DatasetSettings) => ObjectStore,
+): Pick<Source, "openDataset" | "describeFiles" | "forget"> {
+  const parsed = new WeakMap<DatasetDefinition, FileDataset>();
+  function locate(definition: DatasetDefinition): [FileDataset, ObjectStore] {
+    const dataset = parsed.get(definition) ?? parseFileDataset(definition, scheme);
+    parsed.set(definition, dataset);
+    return [dataset, storeFor(dataset.settings)];
+  }
+  return {
+    openDataset: async (definition, context) => [await files.open(...locate(definition), context)],
+    describeFiles: (definition, context) => files.describeFiles(...locate(definition), context),
+    forget: ({ name }) => files.forget(name),
+  };
+}

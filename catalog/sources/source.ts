@@ -1,0 +1,45 @@
+import type { Settings } from "../../config/settings.ts";
+import type { QueryContext } from "../../connectors/contract/query-context.ts";
+import type { JsonObject, Table } from "../../connectors/contract/table.ts";
+import type { FileConnector } from "../../connectors/files/file-connector.ts";
+import type { DatasetDefinition, Fields } from "../definitions.ts";
+
+/** What the catalog knows of one `type` of data source. The checks throw `SluiceError`, and do no I/O. */
+export interface SourceType {
+  readonly secretKeys: readonly string[];
+  /** The settings that say where requests, and so credentials, go. */
+  readonly endpointKeys: readonly string[];
+  readonly hasIndices: boolean;
+  checkSettings(settings: Fields, server: Settings): void;
+  /** Gives the dataset's settings as they are to be stored. */
+  checkDataset(dataset: DatasetDefinition): Fields | undefined;
+  connect(name: string, settings: Fields, shared: SharedParts): Source;
+}
+
+export interface SharedParts {
+  readonly settings: Settings;
+  readonly files: FileConnector;
+}
+
+/** A connection to one data source. */
+export interface Source {
+  readonly indices?: Indices;
+  openDataset(dataset: DatasetDefinition, context: QueryContext): Promise<readonly Table[]>;
+  /** The files and partitions that a dataset matches. */
+  describeFiles?(dataset: DatasetDefinition, context: QueryContext): Promise<object>;
+  /** Drops what is cached about a dataset. */
+  forget(dataset: DatasetDefinition): void;
+  test(signal: AbortSignal): Promise<JsonObject>;
+  close(): Promise<void>;
+}
+
+export interface Indices {
+  names(options?: { readonly fresh?: boolean }): Promise<readonly IndexName[]>;
+  open(expressions: readonly string[], context: QueryContext): Promise<readonly Table[]>;
+}
+
+export interface IndexName {
+  readonly name: string;
+  readonly kind: "index" | "alias" | "data_stream";
+  readonly hidden: boolean;
+}
