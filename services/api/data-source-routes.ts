@@ -1,0 +1,29 @@
+import type { DataSourceDefinition } from "../../catalog/definitions.ts";
+import { redactedSettings } from "../../catalog/secret-rules.ts";
+import type { Sluice } from "../sluice.ts";
+import { definitionRoutes, shownState } from "./definition-routes.ts";
+import { jsonBody } from "./json-body.ts";
+import type { Route } from "./route.ts";
+
+const BASE = "/_query/data_source";
+
+export function dataSourceRoutes({ catalog }: Sluice): Route[] {
+  return [
+    {
+      method: "post",
+      path: `${BASE}{/:name}/_test`,
+      handle: ({ name, request, signal }) => catalog.testDataSource(name || undefined, jsonBody(request), signal),
+    },
+    ...definitionRoutes(BASE, {
+      get: (patterns) => ({ data_sources: catalog.dataSources(patterns).map(show) }),
+      put: (name, body) => catalog.putDataSource(name, body),
+      delete: (names) => catalog.deleteDataSources(names),
+      enable: (patterns, enabled) => catalog.enableDataSources(patterns, enabled),
+    }),
+  ];
+}
+
+function show(source: DataSourceDefinition): object {
+  const { name, type, description } = source;
+  return { name, type, description, settings: redactedSettings(source), ...shownState(source) };
+}

@@ -1,0 +1,68 @@
+import type { DatasetDefinition } from "../../catalog/definitions.ts";
+import { SluiceError } from "../../connectors/contract/errors.ts";
+import type { Table } from "../../connectors/contract/table.ts";
+import type { Session } from "../engine/session.ts";
+import { type Answer, runEsql } from "../esql/run-esql.ts";
+import { NO_PARAMETERS } from "../esql/syntax/parameters.ts";
+import type { Sluice } from "../sluice.ts";
+import { ACKNOWLEDGED, definitionRoutes, shownState } from "./definition-routes.ts";
+import { jsonBody } from "./json-body.ts";
+import { JSON_FORMAT } from "./result-formats.ts";
+import type { Call, Route } from "./route.ts";
+import { sendResult, setWarnings } from "./send-result.ts";
+
+const BASE = "/_query/dataset";
+const MAX_PREVIEW_ROWS = 1000;
+
+export function datasetRoutes({ catalog, engine }: Sluice): Route[] {
+  function preview({ request, response, parameters, signal }: Call): Promise<undefined> {
+    const rows = previewRows(parameters.get("rows") ?? "10");
+    const body = jsonBody(request);
+    return engine.query(signal, async (session) => {
+      const { tables, files } = await catalog.previewDataset(body, session);
+      const answer = await firstRows(session, tables, rows);
+      return sendResult(response, JSON_FORMAT, { answer, about: { ...files } }, session.warnings);
+    });
+  }
+
+  function schema({ name, response, signal }: Call): Promise<object> {
+    return engine.query(signal, async (session) => {
+      const { columns } = await firstRows(session, await catalog.openDataset(name, session), 0);
+      return { name, columns, ...setWarnings(response, session.warnings) };
+    });
+  }
+
+  function refresh({ names }: Call): object {
+    catalog.refreshDatasets(names);
+    return ACKNOWLEDGED;
+  }
+
+  return [
+    { method: "post", path: `${BASE}/_preview`, parameters: ["rows"], handle: preview },
+    { method: "get", path: `${BASE}/:name/_schema`, handle: schema },
+    { method: "post", path: `${BASE}/:name/_refresh`, handle: refresh },
+    ...definitionRoutes(BASE, {
+      get: (patterns) => ({ datasets: catalog.datasets(patterns).map(show) }),
+      put: (name, body) => catalog.putDataset(name, body),
+      delete: (names) => catalog.deleteDatasets(names),
+      enable: (patterns, enabled) => catalog.enableDatasets(patterns, enabled),
+    }),
+  ];
+}
+
+function show(dataset: DatasetDefinition): object {
+  const { name, data_source, resource, description, settings, mappings } = dataset;
+  return { name, data_source, resource, description, settings, mappings, ...shownState(dataset) };
+}
+
+function previewRows(given: string): number {
+  if (/^\d+$/.test(given) && Number(given) <= MAX_PREVIEW_ROWS) return Number(given);
+  throw new SluiceError("illegal_argument_exception", `[rows] must be a whole number from 0 to ${MAX_PREVIEW_ROWS}`);
+}
+
+/** Through ES|QL, so that the columns and values are those that a query will give. */
+function firstRows(session: Session, tables: readonly Table[], rows: number): Promise<Answer> {
+  const query = `FROM dataset | LIMIT ${rows}`;
+  const request = { query, params: NO_PARAMETERS, pushdown: true, wildcardsMatchDatasets: false };
+  return runEsql(session, { resolve: async () => tables }, request);
+}

@@ -1,0 +1,41 @@
+import { jsonBody } from "./json-body.ts";
+import type { Call, Route } from "./route.ts";
+
+export const ACKNOWLEDGED = { acknowledged: true };
+
+/** They concern a cluster's master node, so they are accepted and ignored. */
+const TIMEOUTS = ["master_timeout", "timeout"];
+
+interface Operations {
+  get(patterns: readonly string[]): object;
+  put(name: string, body: unknown): Promise<void>;
+  delete(names: readonly string[]): Promise<void>;
+  enable(patterns: readonly string[], enabled: boolean): Promise<void>;
+}
+
+/** The routes that every kind of definition has. */
+export function definitionRoutes(base: string, operations: Operations): Route[] {
+  const change = (method: Route["method"], ending: string, make: (call: Call) => Promise<void>): Route => ({
+    method,
+    path: `${base}/:name${ending}`,
+    parameters: TIMEOUTS,
+    handle: (call) => make(call).then(() => ACKNOWLEDGED),
+  });
+  return [
+    {
+      method: "get",
+      path: `${base}{/:name}`,
+      parameters: TIMEOUTS,
+      handle: ({ name, names }) => operations.get(name === "" || name === "_all" ? ["*"] : names),
+    },
+    change("put", "", ({ name, request }) => operations.put(name, jsonBody(request))),
+    change("delete", "", ({ names }) => operations.delete(names)),
+    change("post", "/_enable", ({ names }) => operations.enable(names, true)),
+    change("post", "/_disable", ({ names }) => operations.enable(names, false)),
+  ];
+}
+
+/** Only what is out of the ordinary, so that a plain definition reads back as it was sent. */
+export function shownState({ enabled, origin }: { readonly enabled: boolean; readonly origin?: string }): object {
+  return { enabled: enabled ? undefined : false, defined_in: origin };
+}

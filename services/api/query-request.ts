@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { checkBody, fields, textField } from "../../catalog/check-body.ts";
+import type { Settings } from "../../config/settings.ts";
+import { normaliseLocale } from "../../connectors/contract/dates/locale.ts";
+import { normaliseZone } from "../../connectors/contract/dates/zone.ts";
+import { SluiceError } from "../../connectors/contract/errors.ts";
+import { flag } from "../../connectors/storage/check-settings.ts";
+import type { EsqlRequest } from "../esql/run-esql.ts";
+import { readParameters } from "../esql/syntax/parameters.ts";
+
+export interface QueryRequest extends EsqlRequest {
+  readonly profile: boolean;
+}
+
+const anything = z.unknown().optional();
+
+const queryBody = fields({
+  query: textField.nullish(),
+  params: anything,
+  locale: textField.nullish(),
+  time_zone: textField.nullish(),
+  profile: flag.nullish(),
+  settings: fields({
+    time_zone: textField.nullish(),
+    wildcards_match_datasets: flag.nullish(),
+    pushdown: flag.nullish(),
+    column_metadata: flag.nullish(),
+    approximation: anything,
+    project_routing: anything,
+  }).nullish(),
+  filter: anything,
+  columnar: flag.nullish(),
+  tables: anything,
+  approximation: anything,
+  include_ccs_metadata: flag.nullish(),
+  include_execution_metadata: flag.nullish(),
+  // These tune or route within Elastic's own service, and change no answer.
+  project_routing: anything,
+  pragma: anything,
+  accept_pragma_risks: anything,
+});
+
+/** Whole numbers in `body` are `bigint`. */
+export function readQueryRequest(body: unknown, server: Settings): QueryRequest {
+  const given = checkBody(queryBody, body, "esql/query");
+  const { query, settings } = given;
+  if (!query?.trim()) {
+    throw new SluiceError("action_request_validation_exception", "Validation Failed: 1: [query] is required;");
+  }
+  refuseIfAsked("filter", given.filter, "write the condition as a WHERE");
+  refuseIfAsked("columnar", given.columnar, "results come as rows");
+  refuseIfAsked("tables", given.tables, "use LOOKUP JOIN with a dataset or an index");
+  refuseIfAsked("approximation", given.approximation || settings?.approximation, "answers are always exact");
+  refuseIfAsked("column_metadata", settings?.column_metadata, "leave it out");
+  refuseIfAsked("include_ccs_metadata", given.include_ccs_metadata, "[profile] reports on each source");
+  refuseIfAsked("include_execution_metadata", given.include_execution_metadata, "[profile] reports on each source");
+  return {
+    query,
+    params: readParameters(given.params),
+    timeZone: normalised("time_zone", settings?.time_zone ?? given.time_zone, normaliseZone, "Europe/Paris"),
+    locale: normalised("locale", given.locale, normaliseLocale, "en-US"),
+    pushdown: settings?.pushdown ?? true,
+    wildcardsMatchDatasets: settings?.wildcards_match_datasets ?? server.query.wildcards_match_datasets,
+    profile: given.profile ?? false,
+  };
+}
+
+/** For what Elastic has and Sluice has not. Ignoring it would give another answer than the one asked for. */
+export function refuseIfAsked(name: string, value: unknown, advice: string): void {
+  if (value === undefined || value === null || value === false) return;
+  throw new SluiceError("illegal_argument_exception", `[${name}] is not supported; ${advice}`);
+}
+
+function normalised(
+  field: string,
+  given: string | null | undefined,
+  normalise: (text: string) => string | undefined,
+  example: string,
+): string | undefined {
+  if (given === undefined || given === null) return undefined;
+  const value = normalise(given);
+  if (value !== undefined) return value;
+  throw new SluiceError("illegal_argument_exception", `Invalid [${field}] [${given}]; it is written like [${example}]`);
+}

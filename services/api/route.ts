@@ -1,0 +1,80 @@
+import { type Request, type Response, Router } from "express";
+import { SluiceError } from "../../connectors/contract/errors.ts";
+import { sendJson } from "./json-response.ts";
+
+export interface Route {
+  readonly method: "get" | "put" | "post" | "delete";
+  readonly path: string;
+  /** URL parameters, beside the common ones. */
+  readonly parameters?: readonly string[];
+  /** Gives the JSON to answer with, or nothing once it has answered by itself. */
+  handle(call: Call): Promise<object | undefined> | object;
+}
+
+export interface Call {
+  readonly request: Request;
+  readonly response: Response;
+  readonly parameters: ReadonlyMap<string, string>;
+  /** The path's `:name`, or empty. */
+  readonly name: string;
+  /** The same as a comma list. */
+  readonly names: readonly string[];
+  /** Aborted when the client goes away. */
+  readonly signal: AbortSignal;
+}
+
+const COMMON_PARAMETERS = ["pretty", "human", "error_trace"];
+
+/** Also answers what matches no route: 405 if the path is known, and otherwise 404. */
+export function routerOf(routes: readonly Route[]): Router {
+  const router = Router({ caseSensitive: true });
+  for (const route of routes) router[route.method](route.path, (request, response) => answer(route, request, response));
+  for (const { path, method } of routes) {
+    router.all(path, (_request, response, next) => {
+      response.locals.allowed = [...(response.locals.allowed ?? []), method.toUpperCase()];
+      next();
+    });
+  }
+  return router.use(({ method, path }, response) => {
+    const allowed = [...new Set<string>(response.locals.allowed)].join(", ");
+    if (!allowed) {
+      throw new SluiceError(
+        "resource_not_found_exception",
+        `no handler found for uri [${path}] and method [${method}]`,
+      );
+    }
+    response.setHeader("Allow", allowed);
+    throw new SluiceError(
+      "illegal_argument_exception",
+      `Incorrect HTTP method for uri [${path}] and method [${method}], allowed: [${allowed}]`,
+      { status: 405 },
+    );
+  });
+}
+
+async function answer(route: Route, request: Request, response: Response): Promise<void> {
+  const clientGone = new AbortController();
+  response.on("close", () => response.writableFinished || clientGone.abort());
+  const name = String(request.params.name ?? "");
+  const body = await route.handle({
+    request,
+    response,
+    parameters: urlParameters(route, request),
+    name,
+    names: name.split(","),
+    signal: clientGone.signal,
+  });
+  if (body !== undefined) sendJson(response, body);
+}
+
+function urlParameters({ parameters = [] }: Route, request: Request): Map<string, string> {
+  const given = new Map(Object.entries(request.query).map(([key, value]) => [key, String([value].flat().at(-1))]));
+  const known = [...parameters, ...COMMON_PARAMETERS];
+  const unknown = [...given.keys()].filter((key) => !known.includes(key));
+  if (unknown.length === 0) return given;
+  throw new SluiceError(
+    "illegal_argument_exception",
+    `request [${request.path}] contains unrecognized parameter: [${unknown.join("], [")}]; ` +
+      `the parameters are [${known.join(", ")}]`,
+  );
+}

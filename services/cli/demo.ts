@@ -1,0 +1,47 @@
+import { join } from "node:path";
+import { loadConfig } from "../../config/load-config.ts";
+import type { RunningServer } from "../api/server.ts";
+import { DEMO_ROWS, writeDemoLake } from "./demo-lake.ts";
+import { fileResource } from "./file-resource.ts";
+import { query } from "./query.ts";
+import { serveUntilStopped } from "./serve.ts";
+
+const FIRST_QUERY = `FROM access_logs
+| WHERE @timestamp > NOW() - 30 days AND status_code >= 500
+| STATS errors = COUNT(*), slowest_ms = MAX(duration_ms) BY service
+| LOOKUP JOIN services ON service
+| KEEP service, team, errors, slowest_ms
+| SORT errors DESC
+| LIMIT 10`;
+
+export async function demo({ dataDir, port }: { readonly dataDir: string; readonly port?: string }): Promise<void> {
+  const config = loadConfig({ environment: process.env, flags: { data_dir: join(dataDir, "data"), port } });
+  const lake = join(config.settings.data_dir, "../lake");
+  const origin = "the demo";
+  const dataset = (name: string, glob: string) => ({
+    name,
+    body: { data_source: "demo", resource: fileResource(glob, lake) },
+    origin,
+  });
+  await serveUntilStopped(
+    {
+      ...config,
+      settings: { ...config.settings, local_roots: [...config.settings.local_roots, lake] },
+      dataSources: [{ name: "demo", body: { type: "local" }, origin }],
+      datasets: [dataset("access_logs", "access_logs/**/*.parquet"), dataset("services", "services.csv")],
+    },
+    (server) => introduce(server, lake),
+  );
+}
+
+async function introduce({ url, sluice }: RunningServer, lake: string): Promise<void> {
+  await sluice.engine.query(new AbortController().signal, (session) => writeDemoLake(session.database, lake));
+  console.log(`Wrote ${DEMO_ROWS.toLocaleString("en-US")} made-up access log rows to ${lake}\n\n${FIRST_QUERY}\n`);
+  await query(FIRST_QUERY, { url, format: "table" });
+  console.log(`
+Sluice is listening on ${url}. Ctrl-C stops it. From another terminal, try:
+
+  curl ${url}/_query -H 'Content-Type: application/json' \\
+    -d '{"query": "FROM access_logs | STATS requests = COUNT(*) BY year, month | LIMIT 12"}'
+`);
+}

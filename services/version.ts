@@ -1,0 +1,4 @@
+import { createRequire } from "node:module";
+
+// By the package's own name, which resolves alike from the sources and from dist/.
+export const VERSION: string = createRequire(import.meta.url)("sluice-query/package.json").version;
