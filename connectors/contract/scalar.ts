@@ -46,7 +46,7 @@ export function compareScalars(a: Scalar, b: Scalar): number {
 }
 
 /** A list of any length as one string that DuckDB parses, which is far quicker than a literal for each value. */
-export function scalarListSql(values: readonly Scalar[], type: ColumnType): Sql {
+export function scalarListSql(values: readonly (Scalar | null)[], type: ColumnType): Sql {
   const texts = sql`from_json(${text(JSON.stringify(values.map(plainText)))}, '["VARCHAR"]')`;
   switch (type) {
     case "date":
@@ -60,7 +60,8 @@ export function scalarListSql(values: readonly Scalar[], type: ColumnType): Sql 
   }
 }
 
-function plainText(value: Scalar): string {
+function plainText(value: Scalar | null): string | null {
+  if (value === null) return null;
   if (value instanceof Uint8Array) return Buffer.from(value).toString("hex");
   if (value instanceof Float32Array) return `[${value.join(",")}]`;
   // The round trip replaces a lone surrogate, which DuckDB's JSON parser would refuse.

@@ -58,6 +58,8 @@ export interface FileScan {
   readonly openFilters: readonly Predicate[];
   /** Whether to warn of columns in a file that `schema` lacks, as under `first_file_wins`. */
   readonly warnOfExtraColumns: boolean;
+  /** Names in the files that `schema` leaves out on purpose, such as partition keys. They are never extra. */
+  readonly hiddenColumns?: readonly string[];
   /** Whether the mappings are the whole schema (`dynamic: false`). */
   readonly declaredOnly?: boolean;
 }

@@ -31,7 +31,7 @@ export function checkSettings<Schema extends z.ZodType>(schema: Schema, raw: unk
   throw invalidSettings(
     result.error.issues.flatMap((issue) =>
       issue.code === "unrecognized_keys"
-        ? issue.keys.map((key) => `unknown setting [${key}]`)
+        ? issue.keys.map((key) => `unknown setting [${[...issue.path, key].join(".")}]`)
         : [`[${issue.path.join(".")}] ${issue.message}`],
     ),
   );

@@ -1,0 +1,55 @@
+import { SluiceError } from "../../contract/errors.ts";
+import type { StoredObject } from "../../storage/object-store.ts";
+import type { FileDataset } from "../dataset-definition.ts";
+import type { DatasetSettings } from "../dataset-settings.ts";
+import { formatOfName } from "../format-name.ts";
+import { namesItsMatches } from "../patterns/glob.ts";
+import { matches, mayMatchBeyond, type Token } from "../patterns/wildcards.ts";
+
+/** Says which keys under a folder are a dataset's data. */
+export class FileMatcher {
+  readonly #folderLength: number;
+  readonly #glob: readonly Token[];
+  readonly #exclusions: readonly (readonly Token[])[];
+  readonly #folderExclusions: readonly (readonly Token[])[];
+  readonly #settings: DatasetSettings;
+  /** Whether `file_exclusions` has kept anything out so far. */
+  hasExcluded = false;
+
+  constructor(folder: string, glob: readonly Token[], { exclusions, settings }: FileDataset) {
+    this.#folderLength = folder.length;
+    this.#glob = glob;
+    this.#exclusions = namesItsMatches(glob) ? [] : exclusions;
+    this.#folderExclusions = this.#exclusions.filter((_, at) => settings.file_exclusions[at]?.endsWith("/**"));
+    this.#settings = settings;
+  }
+
+  accepts(object: StoredObject): boolean {
+    const path = object.key.slice(this.#folderLength);
+    // Hadoop marks a folder with an object of this ending.
+    if (object.size === 0 || path.endsWith("_$folder$") || !matches(this.#glob, path)) return false;
+    if (this.#isExcluded(this.#exclusions, path)) return false;
+    checkExtension(object, this.#settings);
+    return true;
+  }
+
+  mayAcceptUnder(prefix: string): boolean {
+    const path = prefix.slice(this.#folderLength);
+    return mayMatchBeyond(this.#glob, path) && !this.#isExcluded(this.#folderExclusions, path);
+  }
+
+  #isExcluded(exclusions: readonly (readonly Token[])[], path: string): boolean {
+    const isExcluded = exclusions.some((exclusion) => matches(exclusion, path));
+    this.hasExcluded ||= isExcluded;
+    return isExcluded;
+  }
+}
+
+export function checkExtension({ key, uri }: StoredObject, { format }: DatasetSettings): void {
+  const named = formatOfName(key.slice(key.lastIndexOf("/") + 1));
+  if (named === undefined || named === format) return;
+  throw new SluiceError(
+    "external_client_exception",
+    `[${uri}] has the extension of [${named}], but the [format] is [${format}]. Narrow [resource], or leave the file out with [file_exclusions]`,
+  );
+}

@@ -1,0 +1,43 @@
+import type { Column } from "../contract/column.ts";
+import type { Scan, ScanRequest, SourceProfile, Table } from "../contract/table.ts";
+import { DatasetScan } from "./dataset-scan.ts";
+import type { Shape } from "./dataset-view.ts";
+import type { OpenDataset } from "./open-dataset.ts";
+import { DATASET_METADATA } from "./pruning/facts.ts";
+import type { Selection } from "./pruning/select-files.ts";
+
+export class FileTable implements Table {
+  readonly name: string;
+  readonly class = "dataset";
+  readonly columns: readonly Column[];
+  readonly metadata = DATASET_METADATA;
+  readonly searchable = false;
+  readonly #source: OpenDataset;
+  readonly #shape: Shape;
+  readonly #read: Selection[] = [];
+
+  constructor(source: OpenDataset, shape: Shape) {
+    this.name = source.dataset.name;
+    this.columns = shape.schema.columns;
+    this.#source = source;
+    this.#shape = shape;
+  }
+
+  scan(request: ScanRequest): Scan {
+    return new DatasetScan(this.#source, this.#shape, request, (selection) => this.#read.push(selection));
+  }
+
+  profile(): SourceProfile {
+    const { listingUsage: listing, readingUsage: reading, reader, totalFiles } = this.#source;
+    const kept = new Set(this.#read.flatMap(({ groups }) => groups.flatMap(({ objects }) => objects)));
+    return {
+      ...reader.profile(),
+      requests: listing.requests + reading.requests,
+      bytes: listing.bytes + reading.bytes,
+      cache_hits: listing.cacheHits + reading.cacheHits,
+      listing_requests: listing.requests,
+      files: { kept: kept.size, total: totalFiles ?? null },
+      folders_skipped: this.#read.reduce((sum, { foldersSkipped }) => sum + foldersSkipped, 0),
+    };
+  }
+}

@@ -1,0 +1,22 @@
+import { checkRules } from "../../storage/check-settings.ts";
+
+/** The last folders above a file, such as `{year}/{month}/raw`. */
+export type Template = readonly ({ readonly key: string } | { readonly literal: string })[];
+
+export function parseTemplate(written: string): Template {
+  const segments = written.split("/").filter((segment) => segment !== "");
+  const template = segments.map((segment) => {
+    const key = /^\{([\p{L}\p{N}_]+)\}$/u.exec(segment)?.[1];
+    return key === undefined ? { literal: segment } : { key };
+  });
+  const keys = templateKeys(template);
+  checkRules([
+    keys.length === 0 && "[partition_path] needs a placeholder that fills a whole folder name, as in [{year}/{month}]",
+    new Set(keys).size < keys.length && "[partition_path] uses a placeholder twice",
+  ]);
+  return template;
+}
+
+export function templateKeys(template: Template): string[] {
+  return template.flatMap((segment) => ("key" in segment ? [segment.key] : []));
+}

@@ -1,0 +1,73 @@
+import type { ComputedPredicate } from "../../contract/predicate.ts";
+import type { Database } from "../../contract/query-context.ts";
+import { type Scalar, scalarListSql } from "../../contract/scalar.ts";
+import { sql } from "../../contract/sql.ts";
+import type { FactSource, Place } from "./facts.ts";
+import { Verdict } from "./verdict.ts";
+
+type Tuple = readonly (Scalar | null)[];
+
+/** Has DuckDB judge a condition over columns that paths give, once for each distinct set of values. */
+export class ComputedVerdicts {
+  readonly #predicate: ComputedPredicate;
+  readonly #sources: readonly FactSource[];
+  readonly #database: Database;
+  readonly #known = new Map<string, Verdict>();
+
+  /** `sources` has one entry for each of the predicate's columns. */
+  constructor(predicate: ComputedPredicate, sources: readonly FactSource[], database: Database) {
+    this.#predicate = predicate;
+    this.#sources = sources;
+    this.#database = database;
+  }
+
+  async prepare(places: readonly Place[]): Promise<void> {
+    const fresh = new Map<string, Tuple>();
+    for (const place of places) {
+      const tuple = this.#tupleAt(place);
+      if (typeof tuple !== "number" && !this.#known.has(keyOf(tuple))) fresh.set(keyOf(tuple), tuple);
+    }
+    if (fresh.size === 0) return;
+    const passing = await this.#passing([...fresh.values()]);
+    const passes = this.#sources.every(({ certain }) => certain) ? Verdict.all : Verdict.rows;
+    for (const [at, key] of [...fresh.keys()].entries()) this.#known.set(key, passing.has(at) ? passes : Verdict.none);
+  }
+
+  /** For a place that has been prepared. */
+  verdictAt(place: Place): Verdict {
+    const tuple = this.#tupleAt(place);
+    return typeof tuple === "number" ? tuple : (this.#known.get(keyOf(tuple)) ?? Verdict.rows);
+  }
+
+  /** Or the verdict, where some value is not known. */
+  #tupleAt(place: Place): Tuple | Verdict {
+    const facts = this.#sources.map((source) => source.factAt(place));
+    const values = facts.flatMap((fact) => (fact.kind === "value" ? [fact.value] : []));
+    if (values.length === facts.length) return values;
+    return facts.some((fact) => fact.kind === "unknown" && fact.otherwise === Verdict.rows)
+      ? Verdict.rows
+      : Verdict.deeper;
+  }
+
+  async #passing(tuples: readonly Tuple[]): Promise<Set<number>> {
+    const { columns } = this.#predicate;
+    const selected = columns.map(
+      ({ type }, at) =>
+        sql`unnest(${scalarListSql(
+          tuples.map((tuple) => tuple[at] ?? null),
+          type,
+        )}) AS c${at}`,
+    );
+    const rows = sql`SELECT ${[sql`unnest(range(${tuples.length})) AS tuple_index`, ...selected]}`;
+    const kept = this.#predicate.keep(
+      rows,
+      columns.map((_, at) => ({ sql: sql`c${at}`, list: false })),
+    );
+    const found = await this.#database.rows(sql`SELECT tuple_index FROM (${kept})`);
+    return new Set(found.map(([index]) => Number(index)));
+  }
+}
+
+function keyOf(tuple: Tuple): string {
+  return JSON.stringify(tuple.map((value) => (value === null ? null : Object.is(value, -0) ? "-0" : String(value))));
+}

@@ -1,0 +1,73 @@
+import type { Column } from "../../contract/column.ts";
+import type { Scalar } from "../../contract/scalar.ts";
+import type { StoredObject } from "../../storage/object-store.ts";
+import type { Partition, PartitionLayout } from "../partitions/partition-layout.ts";
+import { Verdict } from "./verdict.ts";
+
+/** A folder with everything under it, the files directly in one, or a single file. */
+export interface Place {
+  readonly origin: string;
+  readonly directory: string;
+  readonly partition: Partition;
+  /** Whether it stands for files in this very directory, so that no more keys can follow. */
+  readonly final: boolean;
+  readonly object?: StoredObject;
+}
+
+/** What a place tells of a column's values in its rows. */
+export type Fact =
+  | { readonly kind: "value"; readonly value: Scalar | null }
+  /** `high` is exclusive. `otherwise` is the verdict when the bounds settle nothing. */
+  | { readonly kind: "range"; readonly low: Scalar; readonly high: Scalar; readonly otherwise: Verdict }
+  | { readonly kind: "prefix"; readonly prefix: string }
+  | { readonly kind: "unknown"; readonly otherwise: Verdict };
+
+export interface FactSource {
+  factAt(place: Place): Fact;
+  /** False for what `partition_spec` only promises. It can rule a place out, but rows are still checked. */
+  readonly certain: boolean;
+}
+
+export const DEEPER: Fact = { kind: "unknown", otherwise: Verdict.deeper };
+export const UNKNOWABLE: Fact = { kind: "unknown", otherwise: Verdict.rows };
+
+const FILE_COLUMNS = new Map<string, (object: StoredObject) => Scalar | null>([
+  ["_file.path", ({ uri }) => uri],
+  ["_file.name", ({ key }) => key.slice(key.lastIndexOf("/") + 1)],
+  ["_file.directory", ({ uri }) => uri.slice(0, uri.lastIndexOf("/"))],
+  ["_file.size", ({ size }) => BigInt(size)],
+  ["_file.modified", ({ modified }) => (modified === undefined ? null : BigInt(modified))],
+]);
+
+export const DATASET_METADATA: ReadonlySet<string> = new Set(["_class", "_name", ...FILE_COLUMNS.keys()]);
+
+export function differsByFile({ role, name }: Column): boolean {
+  return role === "metadata" && FILE_COLUMNS.has(name);
+}
+
+/** Undefined for a column that comes from inside the files. Any other has a value at each file. */
+export function constantFacts(column: Column, dataset: string, layout: PartitionLayout): FactSource | undefined {
+  if (column.role !== "data") return { certain: true, factAt: metadataFacts(column, dataset) };
+  const index = layout.columns.findIndex((each) => each.column.name === column.name);
+  if (index < 0) return undefined;
+  return {
+    certain: true,
+    factAt({ partition, final }) {
+      const value = partition.values[index];
+      return value === undefined && !final ? DEEPER : { kind: "value", value: value ?? null };
+    },
+  };
+}
+
+function metadataFacts({ role, name }: Column, dataset: string): (place: Place) => Fact {
+  const ofFile = role === "metadata" ? FILE_COLUMNS.get(name) : undefined;
+  if (ofFile === undefined) {
+    const value = role !== "metadata" ? null : name === "_class" ? "dataset" : name === "_name" ? dataset : null;
+    return () => ({ kind: "value", value });
+  }
+  return ({ origin, directory, object }) => {
+    if (object) return { kind: "value", value: ofFile(object) };
+    if (name === "_file.path") return { kind: "prefix", prefix: origin + directory };
+    return name === "_file.directory" ? { kind: "prefix", prefix: (origin + directory).slice(0, -1) } : UNKNOWABLE;
+  };
+}
