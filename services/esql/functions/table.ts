@@ -8,6 +8,7 @@ import { conditionalFunctions } from "./conditional.ts";
 import { conversionFunctions } from "./conversion.ts";
 import { dateFunctions } from "./date/index.ts";
 import type { FunctionDefinition } from "./definition.ts";
+import { fullTextFunctions } from "./full-text.ts";
 import { hashFunctions } from "./hash.ts";
 import { ipFunctions } from "./ip.ts";
 import { logicalOperators } from "./logic.ts";
@@ -25,6 +26,7 @@ export const FUNCTIONS: readonly FunctionDefinition[] = [
   ...patternOperators,
   ...stringFunctions,
   ...hashFunctions,
+  ...fullTextFunctions,
   ...conditionalFunctions,
   ...conversionFunctions,
   ...mathFunctions,

@@ -1,0 +1,63 @@
+import { asList } from "../../../../connectors/contract/predicate-sql.ts";
+import { anyOf, type Sql, sql, text } from "../../../../connectors/contract/sql.ts";
+import { once } from "../../../../connectors/contract/values/once.ts";
+import { codePointsOf, complement, union } from "../../patterns/char-set.ts";
+import { setPattern } from "../../patterns/re2.ts";
+import { type CallContext, CallProblem, type Operand } from "../definition.ts";
+import { analyzerNamed } from "./analyzers.ts";
+import { allowedEdits, type MatchOptions, requiredWords } from "./match-options.ts";
+
+const MAX_WORDS = 1024;
+
+/** MATCH on strings. The words may come from different values of a multi-value. */
+export function matchWordsSql(field: Operand, query: string, options: MatchOptions, { bind }: CallContext): Sql {
+  const ownAnalyzer = field.type === "text" ? "standard" : "keyword";
+  // As on an index, the option changes how the query is split, not the field.
+  const words = analyzerNamed(String(options.analyzer ?? ownAnalyzer)).words(query);
+  if (words.length === 0) return options.zero_terms_query === "all" ? sql`true` : sql`false`;
+  if (words.length > MAX_WORDS) throw new CallProblem(`the query has more than ${MAX_WORDS} words`);
+  const required = requiredWords(options, words.length);
+  const enough = (tests: readonly Sql[]): Sql =>
+    required === 1 ? anyOf(tests) : sql`list_sum([${tests}]::INTEGER[]) >= ${required}`;
+  const found = (list: Sql): Sql => enough(words.map((word) => holdsWordSql(list, word, options)));
+  const isExact = words.every((word) => allowedEdits(options, word) === 0);
+
+  if (field.type !== "text") {
+    if (isExact && !field.list) return enough(words.map((word) => sql`${field.sql} = ${text(word)}`));
+    return found(asList(field));
+  }
+  const analyzer = analyzerNamed(ownAnalyzer);
+  const joined = field.list ? sql`array_to_string(${field.sql}, chr(10))` : field.sql;
+  return bind(analyzer.normalisedSql(joined), (value) => {
+    const verdict = once(analyzer.wordsSql(value), found);
+    if (!isExact) return verdict;
+    // Splitting is slow, and a substring test rules out most rows.
+    return sql`CASE WHEN ${enough(words.map((word) => sql`contains(${value}, ${text(word)})`))} THEN ${verdict} END`;
+  });
+}
+
+function holdsWordSql(list: Sql, word: string, options: MatchOptions): Sql {
+  const edits = allowedEdits(options, word);
+  if (edits === 0) return sql`list_contains(${list}, ${text(word)})`;
+  const characters = [...word];
+  const prefix = characters.splice(0, Number(options.prefix_length ?? 0));
+  const [rest, wanted] = asSingleBytes(sql`substring(candidate, ${prefix.length + 1})`, characters.join(""));
+  const distance = options.fuzzy_transpositions === false ? sql`levenshtein` : sql`damerau_levenshtein`;
+  const isNear = sql`CASE WHEN abs(length(candidate) - ${prefix.length + characters.length}) <= ${edits}
+    AND starts_with(candidate, ${text(prefix.join(""))}) THEN ${distance}(${rest}, ${wanted}) <= ${edits} END`;
+  return sql`len(list_filter(${list}, lambda candidate: ${isNear})) > 0`;
+}
+
+/**
+ * DuckDB counts edits in bytes. So each character of the word gets a byte of its own, and all others share one, which
+ * leaves the distance in characters.
+ */
+function asSingleBytes(candidate: Sql, word: string): [candidate: Sql, word: Sql] {
+  const own = [...new Set(word)];
+  if (own.length > 126) throw new CallProblem("a fuzzy word may have at most 126 different characters");
+  const bytes = String.fromCharCode(...own.map((_, at) => at + 2));
+  const others = setPattern(complement(union(codePointsOf(word).map((each) => [[each, each]]))));
+  const marked = sql`regexp_replace(${candidate}, ${text(others)}, chr(1), 'g')`;
+  const recoded = (value: Sql): Sql => sql`translate(${value}, ${text(own.join(""))}, ${text(bytes)})`;
+  return [recoded(marked), recoded(text(word))];
+}
