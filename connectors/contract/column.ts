@@ -1,3 +1,4 @@
+import type { JsonObject } from "./json.ts";
 import { type Sql, sql } from "./sql.ts";
 
 export type ColumnType =
@@ -38,8 +39,17 @@ export const SQL_TYPES: Readonly<Record<ColumnType, Sql>> = {
   unsupported: sql`BOOLEAN`,
 };
 
-/** A full-text condition that the source judges with its own analyzers. */
-export interface Search {
+/** A condition that only the source can judge. */
+export type Search = TextSearch | DslSearch;
+
+/** A clause of Query DSL, as the user sent it. */
+export interface DslSearch {
+  readonly kind: "dsl";
+  readonly clause: JsonObject;
+}
+
+/** A full-text condition, judged with the source's own analyzers. */
+export interface TextSearch {
   readonly kind: "match";
   readonly field: string;
   readonly query: string;

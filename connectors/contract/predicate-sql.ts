@@ -41,21 +41,33 @@ export function predicateSql(predicate: Predicate, cellOf: (column: Column) => C
       return sql`true`;
     case "null":
       return sql`(${cellOf(predicate.column).sql} IS ${predicate.negated ? sql`NOT NULL` : sql`NULL`})`;
-    case "compare": {
-      const { column, comparison, value } = predicate;
-      return sql`(${onlyValue(cellOf(column))} ${COMPARISON_SQL[comparison]} ${scalarSql(value, column.type)})`;
-    }
-    case "in": {
-      const value = onlyValue(cellOf(predicate.column));
-      if (predicate.values.length === 0) return predicate.negated ? sql`(${value} IS NOT NULL)` : sql`false`;
-      return sql`(${value} ${predicate.negated ? sql`NOT IN` : sql`IN`} (${itemsSql(predicate)}))`;
-    }
-    case "like": {
-      const pattern = text(predicate.pattern.map(likeText).join(""));
-      const operator = predicate.negated ? sql`NOT LIKE` : sql`LIKE`;
-      return sql`(${onlyValue(cellOf(predicate.column))} ${operator} ${pattern} ESCAPE '\')`;
+    default: {
+      const cell = cellOf(predicate.column);
+      if (!(predicate.anyValue && cell.list)) return valueTestSql(predicate, onlyValue(cell));
+      if (predicate.kind !== "in") return someValue(cell, (value) => valueTestSql(predicate, value));
+      return sql`list_has_any(${cell.sql}, ${scalarListSql(predicate.values, predicate.column.type)})`;
     }
   }
+}
+
+function valueTestSql(test: Extract<Predicate, { kind: "compare" | "in" | "like" }>, value: Sql): Sql {
+  switch (test.kind) {
+    case "compare":
+      return sql`(${value} ${COMPARISON_SQL[test.comparison]} ${scalarSql(test.value, test.column.type)})`;
+    case "in":
+      if (test.values.length === 0) return test.negated ? sql`(${value} IS NOT NULL)` : sql`false`;
+      return sql`(${value} ${test.negated ? sql`NOT IN` : sql`IN`} (${itemsSql(test)}))`;
+    case "like": {
+      const pattern = text(test.pattern.map(likeText).join(""));
+      return sql`(${value} ${test.negated ? sql`NOT LIKE` : sql`LIKE`} ${pattern} ESCAPE '\')`;
+    }
+  }
+}
+
+/** True if one of the cell's values passes, and false or NULL otherwise. */
+export function someValue(cell: Cell, passes: (value: Sql) => Sql): Sql {
+  if (!cell.list) return passes(cell.sql);
+  return sql`list_bool_or(list_transform(${cell.sql}, lambda candidate: ${passes(sql`candidate`)}))`;
 }
 
 /** The cell's value if it has exactly one. */

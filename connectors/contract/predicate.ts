@@ -35,21 +35,22 @@ export type PatternPart = { readonly literal: string } | "any" | "one";
  * and have the column's own type and range. `version` columns are compared for equality only.
  */
 export type Predicate =
-  | { readonly kind: "compare"; readonly column: Column; readonly comparison: Comparison; readonly value: Scalar }
-  | { readonly kind: "in"; readonly column: Column; readonly values: readonly Scalar[]; readonly negated: boolean }
+  | (ValueTest & { readonly kind: "compare"; readonly comparison: Comparison; readonly value: Scalar })
+  | (ValueTest & { readonly kind: "in"; readonly values: readonly Scalar[]; readonly negated: boolean })
   /** Case-sensitive, over the whole value. */
-  | {
-      readonly kind: "like";
-      readonly column: Column;
-      readonly pattern: readonly PatternPart[];
-      readonly negated: boolean;
-    }
+  | (ValueTest & { readonly kind: "like"; readonly pattern: readonly PatternPart[]; readonly negated: boolean })
   /** Holds for a cell with no value; negated, for a cell with one or more. */
   | { readonly kind: "null"; readonly column: Column; readonly negated: boolean }
   | ComputedPredicate
   /** With no operands, `and` always holds and `or` never does. */
   | { readonly kind: "and"; readonly operands: readonly Predicate[] }
   | { readonly kind: "or"; readonly operands: readonly Predicate[] };
+
+interface ValueTest {
+  readonly column: Column;
+  /** It also holds for a cell with several values of which one passes. Never negated, nor sent to a `searchable` source. */
+  readonly anyValue?: boolean;
+}
 
 /** A condition that only DuckDB can judge, such as `year * 100 + month > 202403`. */
 export interface ComputedPredicate {

@@ -1,9 +1,9 @@
 import type { Column } from "./column.ts";
+import type { Json, JsonObject } from "./json.ts";
 import type { Predicate } from "./predicate.ts";
 import type { Sql } from "./sql.ts";
 
-export type Json = null | boolean | number | bigint | string | readonly Json[] | JsonObject;
-export type JsonObject = { readonly [key: string]: Json | undefined };
+export type { Json, JsonObject };
 
 /**
  * A source as one query sees it. All its scans, however many, read one listing or one point in time.

@@ -2,8 +2,10 @@ import type { Namespace } from "../../catalog/namespace.ts";
 import { DEFAULT_LOCALE, normaliseLocale } from "../../connectors/contract/dates/locale.ts";
 import { normaliseZone } from "../../connectors/contract/dates/zone.ts";
 import { SluiceError } from "../../connectors/contract/errors.ts";
+import type { Json } from "../../connectors/contract/json.ts";
 import type { Session } from "../engine/session.ts";
 import type { Step } from "../engine/step.ts";
+import { RequestFilter } from "../filter/request-filter.ts";
 import { type AnalyzedQuery, analyze } from "./analysis/analyze.ts";
 import { applySettings } from "./analysis/query-settings.ts";
 import type { Emitter } from "./emit/emitter.ts";
@@ -16,6 +18,8 @@ import { parse } from "./syntax/parse.ts";
 export interface EsqlRequest {
   readonly query: string;
   readonly params: QueryParameters;
+  /** Query DSL, applied to the sources of FROM. */
+  readonly filter?: Json;
   readonly timeZone?: string;
   readonly locale?: string;
   readonly pushdown: boolean;
@@ -37,14 +41,16 @@ export async function compile(session: Session, namespace: Namespace, request: E
     wildcardsMatchDatasets,
   });
   const locale = checked("locale", request.locale ?? DEFAULT_LOCALE, normaliseLocale);
+  const now = BigInt(Date.now());
+  const filter = request.filter === undefined ? undefined : new RequestFilter(request.filter, now, pushdown);
   let lastId = 0;
   const emitter: Emitter = {
-    environment: { timeZone: settings.timeZone, locale, now: BigInt(Date.now()) },
+    environment: { timeZone: settings.timeZone, locale, now, timeRange: filter?.timeRange() },
     script: session.database.script,
     report: rowWarnings(session.database, (message) => session.warn(message)),
     nextId: () => ++lastId,
   };
-  const analyzed = await analyze(statement.query, { text, session, namespace, settings, emitter });
+  const analyzed = await analyze(statement.query, { text, session, namespace, filter, settings, emitter });
   const steps = toSteps(optimize(analyzed, emitter, pushdown), emitter, pushdown);
   return { steps, columns: analyzed.columns, order: analyzed.order, timeZone: settings.timeZone };
 }

@@ -1,7 +1,7 @@
 import { text } from "node:stream/consumers";
 import { parse } from "lossless-json";
 import { type Namespace, UnknownSourceError } from "../../catalog/namespace.ts";
-import type { Table } from "../../connectors/contract/table.ts";
+import type { Json, Table } from "../../connectors/contract/table.ts";
 import { explainEsql as explain, runEsql as run } from "../../services/esql/run-esql.ts";
 import { readParameters } from "../../services/esql/syntax/parameters.ts";
 import { memoryTable, type TableData } from "./memory-table.ts";
@@ -11,6 +11,7 @@ export interface EsqlOptions {
   /** For instance `{ t: { columns: { a: "long" }, rows: [[1], [[2, 3]], [null]] } }`. */
   readonly tables?: Readonly<Record<string, TableData | Table>>;
   readonly params?: unknown;
+  readonly filter?: Json;
   readonly timeZone?: string;
   readonly locale?: string;
   readonly pushdown?: boolean;
@@ -31,8 +32,8 @@ export function explainEsql(query: string, options: EsqlOptions = {}) {
   return withContext((session) => explain(session, namespaceOf(options), requestOf(query, options)), options);
 }
 
-function requestOf(query: string, { params, timeZone, locale, pushdown = true }: EsqlOptions) {
-  return { query, params: readParameters(params), timeZone, locale, pushdown, wildcardsMatchDatasets: false };
+function requestOf(query: string, { params, filter, timeZone, locale, pushdown = true }: EsqlOptions) {
+  return { query, params: readParameters(params), filter, timeZone, locale, pushdown, wildcardsMatchDatasets: false };
 }
 
 function namespaceOf({ tables = {} }: EsqlOptions): Namespace {

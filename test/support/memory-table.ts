@@ -1,4 +1,4 @@
-import { type Column, type ColumnType, SQL_TYPES } from "../../connectors/contract/column.ts";
+import { type Column, type ColumnType, SQL_TYPES, sameColumn } from "../../connectors/contract/column.ts";
 import { instantScalar } from "../../connectors/contract/dates/instant.ts";
 import { parseIsoInstant } from "../../connectors/contract/dates/iso.ts";
 import { keepMatching } from "../../connectors/contract/predicate-sql.ts";
@@ -41,7 +41,7 @@ export function memoryTable(name: string, { columns, rows, batchRows = 1000, cos
     );
     const all = sql`SELECT * FROM (VALUES ${tuples}) AS given(${[...lists.map((_, at) => sql`c${at}`), sql`spare`]})`;
     const kept = keepMatching(all, [...request.filters, ...request.keyFilters], (column) => {
-      const at = request.columns.indexOf(column);
+      const at = request.columns.findIndex((other) => sameColumn(other, column));
       return { sql: sql`c${at}`, list: lists[at] === true };
     });
     return { kind: "rows", sql: kept, lists, last: start + batchRows >= rows.length, release: async () => {} };

@@ -27,6 +27,7 @@ export function translateFilter(predicate: Predicate, schema: Schema): Filter {
 
 /** With a name, each hit says whether it matches. */
 export function searchClause(search: Search, schema: Schema, name?: string): Clause {
+  if (search.kind === "dsl") return { bool: { filter: [search.clause], _name: name } };
   const field = schema.fields.get(search.field);
   if (!field) return MATCH_NONE;
   // Words that are no number or date match nothing in such a field, rather than failing.

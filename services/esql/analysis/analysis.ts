@@ -1,6 +1,7 @@
 import type { Namespace } from "../../../catalog/namespace.ts";
 import type { ColumnType } from "../../../connectors/contract/column.ts";
 import type { Session } from "../../engine/session.ts";
+import type { RequestFilter } from "../../filter/request-filter.ts";
 import type { Emitter } from "../emit/emitter.ts";
 import type { Attribute, Site } from "../plan/expression.ts";
 import type { Query, Span } from "../syntax/ast.ts";
@@ -13,6 +14,8 @@ export interface AnalysisInput {
   readonly text: string;
   readonly session: Session;
   readonly namespace: Namespace;
+  /** The request's `filter`. */
+  readonly filter: RequestFilter | undefined;
   readonly settings: QuerySettings;
   readonly emitter: Emitter;
 }

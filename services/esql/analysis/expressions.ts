@@ -98,8 +98,10 @@ async function apply(
   const [first, ...rest] = nodes;
   const converted = definition.group === "conversion" || definition === CASTS.get("dense_vector");
   const variants = converted && first?.kind === "name" ? pipeline.columns.get(first.name)?.variants : undefined;
-  if (!variants || override?.isOverGroups)
-    return calls.make(definition, await resolveAll(nodes, pipeline, override), texts);
+  if (!variants || override?.isOverGroups) {
+    const args = await resolveAll(nodes, pipeline, override);
+    return calls.make(definition, [...args, ...impliedRange(definition, args, pipeline)], texts);
+  }
 
   // Where sources disagree on a type, each converts from its own.
   const options = await resolveAll(rest, pipeline);
@@ -107,6 +109,12 @@ async function apply(
   const results = await Promise.all(each);
   const merged = await calls.named("COALESCE", ...results);
   return calls.convert(merged, results[0]?.type ?? merged.type);
+}
+
+function impliedRange(definition: FunctionDefinition, args: readonly Expression[], { analysis }: Pipeline): Literal[] {
+  const isCount = definition.takesTimeRange && args.length === 2 && typeof args[1]?.constant === "bigint";
+  const range = isCount ? analysis.input.emitter.environment.timeRange : undefined;
+  return (range ?? []).map((bound) => literal("date", bound));
 }
 
 function constantOf(node: ast.Literal | ast.MapLiteral): Literal {

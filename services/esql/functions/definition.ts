@@ -68,6 +68,8 @@ export interface QueryEnvironment {
   readonly locale: string;
   /** When the query began, in epoch milliseconds. */
   readonly now: bigint;
+  /** The request filter's bounds on `@timestamp`, in epoch milliseconds, if it has both. */
+  readonly timeRange?: readonly [from: bigint, to: bigint];
 }
 
 export interface CallContext extends QueryEnvironment {
@@ -111,6 +113,8 @@ interface Signature {
   readonly returns: EsqlType | "shared" | "first" | ((args: readonly Argument[]) => EsqlType);
   /** The column `@timestamp` is passed before the written arguments, as the first parameter. */
   readonly takesTimestamp?: boolean;
+  /** After one whole number, the request's time range is passed as two more arguments, if it has one. */
+  readonly takesTimeRange?: boolean;
   readonly examples: readonly Example[];
 }
 

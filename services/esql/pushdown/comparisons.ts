@@ -8,7 +8,7 @@ import { type ColumnView, narrowed, neighbours, rangeOf, type WholeRange } from 
 const EXACT_IN_DOUBLES = 2 ** 53;
 
 /** A scan's column as a condition sees it. */
-export interface Subject extends ColumnView {
+export interface Subject extends Omit<ColumnView, "attribute"> {
   readonly column: Column;
 }
 

@@ -9,17 +9,20 @@ import { Pipeline } from "../pipeline.ts";
 import { suggestion } from "../problems.ts";
 import { namesIn, Stack, type StackedPart } from "../stack.ts";
 
+/** The request's filter and `unmapped_fields` do not apply to the source that a join looks rows up in. */
 export async function from(
   { sources, metadata, span }: Omit<CommandOf<"from">, "kind">,
   analysis: Analysis,
-  unmapped = analysis.unmapped,
+  isLookedUp = false,
 ): Promise<Pipeline> {
+  const unmapped = isLookedUp ? [] : analysis.unmapped;
+  const filter = isLookedUp ? undefined : analysis.input.filter;
   const wanted = metadataColumns(metadata, analysis);
   const patterns = sources.filter((source) => source.kind === "pattern");
   const tables = patterns.length === 0 ? [] : await findTables(patterns, analysis);
   const parts: StackedPart[] = (tables ?? []).map((table) => ({
     source: table.name,
-    pipeline: scan(table, wanted, unmapped, span, analysis),
+    pipeline: scan(filter?.apply(table) ?? table, wanted, unmapped, span, analysis),
   }));
   const fields = [...namesIn(parts)].filter((name) => !wanted.has(name)).sort(compareScalars);
   if (!tables) parts.push({ source: "", pipeline: unknownSource(analysis) });

@@ -19,7 +19,7 @@ export async function join(command: ast.CommandOf<"join">, left: Pipeline): Prom
   const right =
     source.kind === "subquery"
       ? await analysis.subquery(source.query)
-      : await from({ sources: [source], metadata: [], span: source.span }, analysis, []);
+      : await from({ sources: [source], metadata: [], span: source.span }, analysis, true);
 
   const keyNames = command.on.filter((node) => node.kind === "name");
   const on: JoinCondition[] = [];

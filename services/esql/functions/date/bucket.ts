@@ -144,8 +144,9 @@ export const bucketFunctions = [
   defineFunction({
     name: "TBUCKET",
     group: "grouping",
-    summary: "`BUCKET` on `@timestamp`.",
+    summary: "`BUCKET` on `@timestamp`. A number of buckets without a range takes the one in the request's `filter`.",
     takesTimestamp: true,
+    takesTimeRange: true,
     parameters: [
       { name: "@timestamp", accepts: INSTANT },
       { name: "buckets", accepts: ["integer", "long", ...SPAN], constant: true },
@@ -153,7 +154,9 @@ export const bucketFunctions = [
     ],
     returns: (args) => {
       if (args.length < 4 && (args[1]?.type === "integer" || args[1]?.type === "long")) {
-        throw new CallProblem("a number of buckets needs [from] and [to]; or give a span, such as [1 hour]");
+        throw new CallProblem(
+          "a number of buckets needs [from] and [to], or a range on [@timestamp] in the request's [filter]; or give a span, such as [1 hour]",
+        );
       }
       return resultTypeOf(args);
     },

@@ -1,0 +1,66 @@
+import { type Column, sameColumn } from "../../connectors/contract/column.ts";
+import type { Cell, Predicate } from "../../connectors/contract/predicate.ts";
+import { sql } from "../../connectors/contract/sql.ts";
+import type { Batch, Scan, ScanRequest, Table } from "../../connectors/contract/table.ts";
+import type { Condition } from "./condition.ts";
+
+/** The table's rows that meet the condition. Without `pushdown` the source is not told of it. */
+export function filteredTable(table: Table, condition: Condition, pushdown: boolean): Table {
+  const filters = pushdown ? filtersOf(condition) : [];
+  return {
+    name: table.name,
+    class: table.class,
+    columns: table.columns,
+    metadata: table.metadata,
+    searchable: table.searchable,
+    profile: () => table.profile(),
+    scan(request: ScanRequest): Scan {
+      const columns = distinct([...request.columns, ...condition.columns]);
+      const scan = table.scan({ ...request, columns, filters: [...request.filters, ...filters] });
+      return {
+        estimate: () => scan.estimate(),
+        explain: () => scan.explain(),
+        async *batches() {
+          for await (const batch of scan.batches())
+            yield batch.kind === "rows" ? kept(batch, columns, condition) : batch;
+        },
+      };
+    },
+  };
+}
+
+/** The added columns come last, where the engine does not look. */
+function kept(batch: Batch, columns: readonly Column[], condition: Condition): Batch {
+  const cellOf = (column: Column): Cell => {
+    const at = columns.findIndex((other) => sameColumn(other, column));
+    return { sql: sql`c${at}`, list: batch.lists[at] === true };
+  };
+  return {
+    kind: "rows",
+    sql: sql`SELECT * FROM (${batch.sql}) WHERE ${condition.sql(cellOf)}`,
+    lists: batch.lists,
+    last: batch.last,
+    release: () => batch.release(),
+    explainFailure: async (error) => batch.explainFailure?.(error),
+  };
+}
+
+/** Together they hold exactly where the condition does, as a source that takes a limit or an aggregate must know. */
+function filtersOf(condition: Condition): Predicate[] {
+  if (condition.isExact) return [condition.hint];
+  const columns = distinct(condition.columns);
+  const whole: Predicate = {
+    kind: "computed",
+    columns,
+    description: "the request's filter",
+    keep: (rows, cells) => {
+      const cellOf = (column: Column): Cell => cells[columns.findIndex((other) => sameColumn(other, column))] as Cell;
+      return sql`SELECT * FROM (${rows}) WHERE ${condition.sql(cellOf)}`;
+    },
+  };
+  return [condition.hint, whole];
+}
+
+function distinct(columns: readonly Column[]): Column[] {
+  return columns.filter((column, at) => columns.findIndex((other) => sameColumn(other, column)) === at);
+}

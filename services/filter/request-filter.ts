@@ -1,0 +1,93 @@
+import type { Column } from "../../connectors/contract/column.ts";
+import { millisOfNanos } from "../../connectors/contract/dates/instant.ts";
+import { formatIsoInstant } from "../../connectors/contract/dates/iso.ts";
+import type { Json, JsonObject } from "../../connectors/contract/json.ts";
+import type { Table } from "../../connectors/contract/table.ts";
+import { type Condition, plain } from "./condition.ts";
+import { badFilter, isObject, listOf, objectOf } from "./dsl.ts";
+import { filteredTable } from "./filtered-table.ts";
+import { translateDsl } from "./translate-dsl.ts";
+import { boundsOf, instantOf } from "./value-tests.ts";
+
+const DEEPEST = 60;
+
+/** The `filter` of a request: Query DSL that applies to each source before the query does. */
+export class RequestFilter {
+  readonly #clause: JsonObject;
+  readonly #now: bigint;
+  readonly #pushdown: boolean;
+  readonly #filtered = new Map<Table, Table>();
+
+  /** `now` is in epoch milliseconds. */
+  constructor(clause: Json, now: bigint, pushdown: boolean) {
+    refuseDeepNesting(clause, 0);
+    const given = objectOf(clause, "it");
+    this.#clause = Object.keys(given).length === 0 ? { match_all: {} } : given;
+    this.#now = now;
+    this.#pushdown = pushdown;
+  }
+
+  apply(table: Table): Table {
+    const filtered = this.#filtered.get(table) ?? filteredTable(table, this.#conditionOn(table), this.#pushdown);
+    this.#filtered.set(table, filtered);
+    return filtered;
+  }
+
+  /** The bounds on `@timestamp` that every row must meet, in epoch milliseconds, if there are two. */
+  timeRange(): [from: bigint, to: bigint] | undefined {
+    const bounds = requiredRanges(this.#clause, "@timestamp").flatMap((range) =>
+      boundsOf(range).map((bound) => ({
+        isLower: bound.comparison.startsWith(">"),
+        at: millisOfNanos(instantOf(bound, range, this.#now)),
+      })),
+    );
+    const sorted = bounds.sort((a, b) => Number(a.at - b.at));
+    const from = sorted.findLast(({ isLower }) => isLower);
+    const to = sorted.find(({ isLower }) => !isLower);
+    return from && to && [from.at, to.at];
+  }
+
+  #conditionOn(table: Table): Condition {
+    if (!table.searchable) return translateDsl(this.#clause, table, this.#now);
+    const search = { kind: "dsl", clause: this.#pinned(this.#clause, table) as JsonObject } as const;
+    const column: Column = { role: "search", name: "filter", type: "boolean", singleValued: true, search };
+    return plain({ kind: "compare", column, comparison: "=", value: true });
+  }
+
+  /** A cluster would read `now` anew for every page, and from its own clock. */
+  #pinned(node: Json | undefined, table: Table): Json | undefined {
+    if (Array.isArray(node)) return node.map((each) => this.#pinned(each, table) ?? null);
+    if (!isObject(node)) return node;
+    const [field, range] = (isObject(node.range) && Object.entries(node.range)[0]) || [];
+    const type = table.columns.find(({ name }) => name === field)?.type;
+    const bounds = isObject(range) ? boundsOf(range) : [];
+    if (
+      field &&
+      isObject(range) &&
+      (type === "date" || type === "date_nanos") &&
+      bounds.some(({ value }) => String(value).startsWith("now"))
+    ) {
+      const instants = bounds.map((bound) => [
+        bound.key,
+        formatIsoInstant(instantOf(bound, range, this.#now), "date_nanos"),
+      ]);
+      return { range: { [field]: { ...Object.fromEntries(instants), format: "strict_date_optional_time_nanos" } } };
+    }
+    return Object.fromEntries(Object.entries(node).map(([key, value]) => [key, this.#pinned(value, table)]));
+  }
+}
+
+function requiredRanges(clause: Json | undefined, field: string): JsonObject[] {
+  if (!isObject(clause)) return [];
+  const { range, bool } = clause;
+  if (isObject(range)) return isObject(range[field]) ? [range[field]] : [];
+  return isObject(bool)
+    ? [...listOf(bool.must), ...listOf(bool.filter)].flatMap((each) => requiredRanges(each, field))
+    : [];
+}
+
+function refuseDeepNesting(node: Json | undefined, depth: number): void {
+  if (depth > DEEPEST) throw badFilter(`it is nested more than ${DEEPEST} levels deep`);
+  if (typeof node === "object" && node !== null)
+    for (const inner of Object.values(node)) refuseDeepNesting(inner, depth + 1);
+}
