@@ -1,8 +1,8 @@
 import { CARRIAGE_RETURN, cutIntoLines, LINE_FEED, type Lines, linesOf, SPACE, TAB } from "../text/lines.ts";
 import { prepend, takeHead } from "../text/read-ahead.ts";
-import { checkUtf8, readText } from "../text/read-text.ts";
+import { checkUtf8, readText, startsWithMark } from "../text/read-text.ts";
 import { checkRecordSize, type TextFile, unreadable } from "../text/text-file.ts";
-import { detectLayout, type Layout, quotingIsOpen } from "./detect-layout.ts";
+import { DELIMITERS, detectLayout, type Layout, quotingIsOpen } from "./detect-layout.ts";
 import { lastRecordEnd } from "./last-record-end.ts";
 
 const HEAD_BYTES = 64 * 1024;
@@ -33,12 +33,7 @@ export class CsvFiles {
       const sample = ended ? head : head.subarray(0, head.lastIndexOf(LINE_FEED, size - 1) + 1);
       const layout = this.#layoutOf(sample, file);
       if (layout) return { layout, body: readBody(file, layout, head, text) };
-      if (ended && !head.includes(file.source.settings.quote ?? '"')) return undefined;
-      if (ended)
-        throw unreadable(
-          file,
-          "no row can be read, since a quote is never closed. If quotes are ordinary text here, set [quote] to [none].",
-        );
+      if (ended) return checkQuotesPair(head, file);
       checkRecordSize(file, head, 1);
     }
   }
@@ -46,9 +41,12 @@ export class CsvFiles {
   #layoutOf(sample: Buffer, file: TextFile): Layout | undefined {
     const { settings } = file.source;
     const firstLine = sample.subarray(0, sample.indexOf(LINE_FEED) + 1);
-    // Without a header, only the number of possible delimiters repeats from file to file.
     const headerless = settings.header_row === false;
-    const key = headerless ? firstLine.toString("latin1").replace(/[^,;\t|" \r]/g, "") : firstLine.toString("latin1");
+    // Without a header, only the line's punctuation repeats from file to file.
+    const marks = Buffer.from(`${settings.delimiter ?? DELIMITERS.join("")}${settings.quote ?? '"'}\r`);
+    const key = Buffer.from(headerless ? firstLine.filter((byte) => marks.includes(byte)) : firstLine).toString(
+      "latin1",
+    );
     const reusable = !(quotingIsOpen(settings) && sample.includes('"')) && !(headerless && settings.comment);
     const known = reusable ? this.#layoutOfFirstLine.get(key) : undefined;
     if (known) return known;
@@ -58,6 +56,13 @@ export class CsvFiles {
     }
     return layout;
   }
+}
+
+/** A file in which no row was found is empty, unless an open quote has hidden its rows. */
+function checkQuotesPair(bytes: Buffer, file: TextFile): undefined {
+  if (bytes.toString().split(file.source.settings.quote ?? '"').length % 2 === 1) return undefined;
+  const remedy = "If quotes are ordinary text here, set [quote] to [none].";
+  throw unreadable(file, `no row can be read, since a quote is never closed. ${remedy}`);
 }
 
 /** For files whose lines end in a carriage return alone, as Excel for Mac once saved them. */
@@ -73,22 +78,37 @@ async function* readBody(
   text: AsyncGenerator<Buffer>,
 ): AsyncGenerator<Lines> {
   const { dialect, start, width } = layout;
-  const filler = new Set([SPACE, TAB, CARRIAGE_RETURN, dialect.delimiter.charCodeAt(0), dialect.quote?.charCodeAt(0)]);
+  const filler = new Set([SPACE, TAB, CARRIAGE_RETURN, dialect.delimiter.charCodeAt(0)]);
+  const quote = dialect.quote?.charCodeAt(0);
   const comment = dialect.comment === undefined ? undefined : Buffer.from(dialect.comment);
   const rules = {
     firstLine: [...linesOf(head.subarray(0, start))].length + 1,
     lineBreak: layout.crlf ? CRLF : undefined,
     lastRecordEnd: (bytes: Buffer): number => lastRecordEnd(bytes, dialect),
-    // DuckDB would read a comment, or a row of only separators, as a row.
+    // DuckDB would read a comment or a row of only separators as a row.
     isOrdinary(bytes: Buffer, from: number, to: number): boolean {
       if (comment && bytes[from] === comment[0] && comment.equals(bytes.subarray(from, from + comment.length)))
         return false;
-      for (let at = from; at < to; at++) if (!filler.has(bytes[at])) return true;
-      return width > 1 && (to === from || (to === from + 1 && bytes[from] === CARRIAGE_RETURN));
+      let quotes = 0;
+      for (let at = from; at < to; at++) {
+        if (bytes[at] === quote) quotes++;
+        else if (!filler.has(bytes[at])) return true;
+      }
+      const empty = to === from || (to === from + 1 && bytes[from] === CARRIAGE_RETURN);
+      // An odd quote belongs to a value that spans lines.
+      return quotes % 2 === 1 || (empty && width > 1);
     },
   };
   for await (const lines of cutIntoLines(file, prepend([head.subarray(start)], text), rules)) {
     checkUtf8(file, lines.bytes, (nth) => lines.firstLine + nth);
-    yield lines;
+    yield { ...lines, ordinary: lines.ordinary && !startsWithMark(lines.bytes) && !hasOddReturn(lines.bytes, layout) };
   }
+}
+
+/** DuckDB sometimes takes a carriage return within a line for a line break. */
+function hasOddReturn(bytes: Buffer, { crlf }: Layout): boolean {
+  for (let at = bytes.indexOf(CARRIAGE_RETURN); at >= 0; at = bytes.indexOf(CARRIAGE_RETURN, at + 1)) {
+    if (!crlf || bytes[at + 1] !== LINE_FEED) return true;
+  }
+  return false;
 }

@@ -138,10 +138,11 @@ export class CsvScan implements SyntaxScan {
     });
     const fields = Array.from({ length: width }, (_, at) => sql`f${at}: 'VARCHAR'`);
     const quote = text(dialect.quote ?? "");
+    // Told of CRLF, DuckDB 2.0 loses rows. Left alone, it goes by the first line break and fails on any other.
+    const lineEnd = crlf ? sql`` : sql`, new_line = '\n'`;
     return sql`SELECT ${[sql`file_index`, ...cells]} FROM read_csv(${paths}, auto_detect = false, header = false,
       columns = {${fields}}, delim = ${text(dialect.delimiter)}, quote = ${quote}, escape = ${quote},
-      new_line = ${crlf ? sql`'\r\n'` : sql`'\n'`}, allow_quoted_nulls = false, strict_mode = true,
-      compression = 'none', hive_partitioning = false)`;
+      allow_quoted_nulls = false, strict_mode = true, compression = 'none', hive_partitioning = false ${lineEnd})`;
   }
 
   *#records(

@@ -32,7 +32,7 @@ interface Reading {
   readonly start: number;
 }
 
-const DELIMITERS = [",", ";", "\t", "|"];
+export const DELIMITERS = [",", ";", "\t", "|"];
 const SAMPLED_ROWS = 50;
 const MAX_TITLE_ROWS = 12;
 /** Numbers, dates and times, however they are spelled. */
@@ -171,7 +171,7 @@ function titleCount(rows: readonly SampledRow[]): number {
   for (const [at, row] of rows.slice(0, MAX_TITLE_ROWS + 1).entries()) {
     const filled = filledCells(row);
     const padded = row.cells.length === usual && filled === 1 && (usual > 2 || row.cells[0]?.trim() !== "");
-    const sparse = row.cells.length === usual && filled <= 2 && usual > 2 * filled;
+    const sparse = row.cells.length === usual && filled <= 2 && usual >= 2 * filled;
     if (row.cells.length !== usual || padded || sparse) continue;
     const above = rows.slice(0, at);
     const named = usual > 1 && !looksLikeData(row.cells) && above.every((title) => filledCells(title) < filled);

@@ -27,15 +27,16 @@ export function* splitRows(text: string, firstLine: number, dialect: Dialect): G
         line,
         fault: `${cause} If quotes are ordinary text here, set [quote] to [none]; if they are escaped, set [escape].`,
       };
-    } else if (!isBlank(fields)) yield { line, fields, spansLines: end > lineEnd };
+    } else if (!comment && !isBlank(fields, text.slice(start, end))) yield { line, fields, spansLines: end > lineEnd };
     for (; start < end; line++) start = text.indexOf("\n", start) + 1;
   }
 }
 
-/** Spreadsheets save an empty row as its separators. A lone `""` is a value, though. */
-function isBlank(fields: readonly Field[]): boolean {
+/** Spreadsheets save an empty row as its separators. A lone `""` is a value, though, and so is `\N`. */
+function isBlank(fields: readonly Field[], written: string): boolean {
   if (fields.length === 1 && fields[0] === "") return false;
-  return fields.every((field) => field === null || (typeof field === "string" && /^[ \t]*$/.test(field)));
+  const empty = (field: Field): boolean => field === null || (typeof field === "string" && /^[ \t]*$/.test(field));
+  return fields.every(empty) && !written.includes("N");
 }
 
 class FieldScanner {
@@ -96,25 +97,34 @@ class FieldScanner {
   #quoted(): string | undefined {
     const { quote, delimiter, escape: escapeCharacter } = this.#dialect;
     const text = this.#text;
-    let value = "";
-    let start = ++this.at;
-    while (this.at < text.length) {
+    const start = ++this.at;
+    for (let plain = true; this.at < text.length; ) {
       const character = text[this.at++];
-      if (character !== quote && character !== escapeCharacter) continue;
-      value += text.slice(start, this.at - 1);
-      const closed = this.at;
-      if (character === escapeCharacter) {
-        const next = text[this.at++] ?? "";
-        value +=
-          ESCAPED[next] ?? (next === quote || next === character || next === delimiter ? next : character + next);
-      } else {
+      if (character === quote) {
+        const end = this.at - 1;
         while (text[this.at] === " " && delimiter !== " ") this.at++;
-        if (text[this.at] !== quote) return this.#endsField(this.at) ? value : undefined;
-        value += text.slice(closed, this.at++) || quote;
-      }
-      start = this.at;
+        if (this.#endsField(this.at)) return plain ? text.slice(start, end) : this.#unescape(text.slice(start, end));
+        if (text[this.at] !== quote) return undefined;
+      } else if (character !== escapeCharacter) continue;
+      plain = false;
+      this.at++;
     }
     return undefined;
+  }
+
+  /** An escape before an ordinary character is kept, as in a Windows path. */
+  #unescape(inner: string): string {
+    const { quote, delimiter, escape: escapeCharacter } = this.#dialect;
+    let value = "";
+    for (let at = 0; at < inner.length; at++) {
+      const character = inner.charAt(at);
+      if (character === escapeCharacter) {
+        const next = inner.charAt(++at);
+        value += ESCAPED[next] ?? ([quote, character, delimiter].includes(next) ? next : character + next);
+      } else if (character !== quote) value += character;
+      else if (inner[at + 1] === quote) value += inner[++at];
+    }
+    return value;
   }
 
   /** `[a,b]` without quotes around it. Undefined if the field is not that. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { compileDateFormat } from "../contract/dates/date-format.ts";
 import { anyText, flag, nonEmptyText, numberIn, oneOf } from "../storage/check-settings.ts";
 import { byteSizeSetting } from "./byte-size-setting.ts";
 
@@ -22,7 +23,7 @@ const characterOrNone = z.union([oneOf(["none"]), character], {
 const shared = {
   /** Rows. `DatasetSettings` fills in the format's default. */
   schema_sample_size: numberIn(1, 40_000).optional(),
-  datetime_format: nonEmptyText.optional(),
+  datetime_format: nonEmptyText.superRefine(checkDateFormat).optional(),
   encoding: nonEmptyText.refine(isKnownEncoding, "must be a known character set").optional(),
 };
 
@@ -74,6 +75,14 @@ export function textRules(settings: TextSettings, format: string): (string | fal
     brackets && quote === "none" && `${needsQuoting} [quote] [none]`,
     brackets && settings.multiline_fields === false && `${needsQuoting} [multiline_fields] [false]`,
   ];
+}
+
+function checkDateFormat(format: string, context: z.RefinementCtx): void {
+  try {
+    compileDateFormat(format);
+  } catch (error) {
+    context.addIssue({ code: "custom", message: `must be a date format (${(error as Error).message})` });
+  }
 }
 
 function isKnownEncoding(name: string): boolean {

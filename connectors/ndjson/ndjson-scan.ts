@@ -62,7 +62,7 @@ export class NdjsonScan implements SyntaxScan {
     }
   }
 
-  #record({ fields, repeated }: JsonRecord, line: number): TextRecord {
+  #record({ fields, repeated, arrays }: JsonRecord, line: number): TextRecord {
     const cells: (string[] | undefined)[] = this.#columns.map(() => undefined);
     for (const { path, kind, json } of fields) {
       const at = this.#indexOfPath.get(path);
@@ -79,7 +79,7 @@ export class NdjsonScan implements SyntaxScan {
         problem = { cause: `the record has the key ${shown(key)} twice.`, scope: "value" };
       }
     }
-    return { line, cells, problem };
+    return { line, cells, problem, arrays: arrays.flatMap((path) => this.#indexOfPath.get(path) ?? []) };
   }
 
   /** Looks for keys outside the schema in a piece's last record. Looking at all of them would double the work. */

@@ -12,6 +12,8 @@ export interface JsonRecord {
   readonly fields: readonly JsonField[];
   /** The paths whose key one object has twice. */
   readonly repeated: readonly string[];
+  /** The paths that hold an array, of any length. */
+  readonly arrays: readonly string[];
 }
 
 export class MalformedJson extends Error {}
@@ -40,6 +42,7 @@ class RecordParser {
   #at = 0;
   #fields: JsonField[] = [];
   #repeated: string[] = [];
+  #arrays: string[] = [];
 
   constructor(text: string) {
     this.#text = text;
@@ -56,9 +59,10 @@ class RecordParser {
   record(): JsonRecord {
     this.#fields = [];
     this.#repeated = [];
+    this.#arrays = [];
     if (this.peek() !== "{") throw this.#expected("an object");
     this.#members("", 0);
-    return { fields: this.#fields, repeated: this.#repeated };
+    return { fields: this.#fields, repeated: this.#repeated, arrays: this.#arrays };
   }
 
   #members(prefix: string, depth: number): void {
@@ -78,6 +82,7 @@ class RecordParser {
     const first = this.peek();
     const start = this.#at;
     if (first === "[") {
+      this.#arrays.push(path);
       for (this.#at++; !this.#skip("]"); this.#separator("]")) this.#value(path, depth + 1);
       return;
     }

@@ -53,10 +53,14 @@ export async function* cutIntoLines(
   };
   let rest: Buffer = Buffer.alloc(0);
   for await (const chunk of chunks) {
-    const bytes = rest.length === 0 ? chunk : Buffer.concat([rest, chunk]);
-    const end = rules.lastRecordEnd(bytes);
-    rest = bytes.subarray(end);
-    if (end > 0) yield survey(bytes.subarray(0, end));
+    // The chunk's first line usually completes the record before, so only that line has to be copied.
+    const seam = rest.length === 0 ? 0 : chunk.indexOf(LINE_FEED) + 1;
+    for (const part of [chunk.subarray(0, seam), chunk.subarray(seam)]) {
+      const bytes = rest.length === 0 ? part : Buffer.concat([rest, part]);
+      const end = rules.lastRecordEnd(bytes);
+      rest = bytes.subarray(end);
+      if (end > 0) yield survey(bytes.subarray(0, end));
+    }
     checkRecordSize(file, rest, line);
   }
   if (rest.length > 0)

@@ -15,19 +15,20 @@ export interface ParsedPieces {
   readonly problems: readonly PlacedProblem[];
 }
 
-/** Parses the pieces in JavaScript, and sets `lists` for each column that holds several values. */
+/** Parses the pieces in JavaScript, and sets `lists` for each column that holds an array or several values. */
 export function parsePieces(pieces: readonly FilePiece[], lists: boolean[], policy: ErrorPolicy): ParsedPieces {
   const kept: (TextRecord & { part: number })[] = [];
   const problems: PlacedProblem[] = [];
   let errors = 0;
   let dropped = 0;
   for (const [part, piece] of pieces.entries()) {
-    for (const { line, cells, problem } of piece.records()) {
+    for (const { line, cells, arrays = [], problem } of piece.records()) {
       if (problem && errors++ < policy.wantedProblems) {
         problems.push({ ...problem, place: placeIn(piece.file.object, line), position: [part, line] });
       }
       if (problem && (problem.scope === "row" || policy.skipsRows)) dropped++;
       else kept.push({ part, line, cells });
+      for (const at of arrays) lists[at] = true;
       for (const [at, values] of cells.entries()) lists[at] ||= values !== undefined && values.length > 1;
     }
   }

@@ -15,16 +15,20 @@ export async function* readText(file: TextFile): AsyncGenerator<Buffer> {
   const { settings, context } = file.source;
   const decoder = settings.encoding === undefined ? undefined : new TextDecoder(settings.encoding, { fatal: true });
   const chunks = decoder && decoder.encoding !== "utf-8" ? transcode(file, decoder) : decompress(file);
-  const size = Math.min(file.cautious ? CAUTIOUS_CHUNK_BYTES : CHUNK_BYTES, Math.ceil(context.spool.batchBytes / 2));
+  const size = Math.min(file.cautious ? CAUTIOUS_CHUNK_BYTES : CHUNK_BYTES, Math.ceil(context.spool.batchBytes / 4));
   let first = true;
   for await (const chunk of chunks) {
-    const marked = first && BYTE_ORDER_MARK.equals(chunk.subarray(0, BYTE_ORDER_MARK.length));
+    const marked = first && startsWithMark(chunk);
     first &&= chunk.length === 0;
     for (let at = marked ? BYTE_ORDER_MARK.length : 0; at < chunk.length; at += size) {
       file.source.access.signal.throwIfAborted();
       yield chunk.subarray(at, at + size);
     }
   }
+}
+
+export function startsWithMark(bytes: Buffer): boolean {
+  return BYTE_ORDER_MARK.equals(bytes.subarray(0, BYTE_ORDER_MARK.length));
 }
 
 /** `lineAt` gives the file's number for the nth line of `bytes`, counted from 0. */

@@ -105,7 +105,7 @@ export class TextReader implements FormatReader {
       return;
     }
     // Most of the batch is probably in order, so only the runs that are not take the slow route.
-    const runs = splitIntoRuns(pieces);
+    const runs = splitIntoRuns(pieces, Math.min(RUN_BYTES, this.#source.context.spool.batchBytes / 8));
     for (const run of runs) {
       const direct = runs.length > 1 ? await decoder.decodeDirectly(run) : undefined;
       if (direct === undefined) this.#profile.irregular_bytes += sizeOf(run);
@@ -152,11 +152,11 @@ async function gather(
   return { pieces, last: false };
 }
 
-function splitIntoRuns(pieces: readonly FilePiece[]): FilePiece[][] {
+function splitIntoRuns(pieces: readonly FilePiece[], bytes: number): FilePiece[][] {
   const runs: FilePiece[][] = [];
-  let size = RUN_BYTES;
+  let size = bytes;
   for (const piece of pieces) {
-    if (size >= RUN_BYTES) {
+    if (size >= bytes) {
       runs.push([]);
       size = 0;
     }

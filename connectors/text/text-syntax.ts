@@ -47,6 +47,8 @@ export interface TextRecord {
   readonly line: number;
   /** Per column of the scan, its values, each as JSON. Empty for a broken record. */
   readonly cells: readonly (readonly string[] | undefined)[];
+  /** The columns that were written as arrays, even of one value or none. DuckDB can read those only as lists. */
+  readonly arrays?: readonly number[];
   readonly problem?: Omit<RowProblem, "place">;
 }
 

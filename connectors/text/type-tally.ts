@@ -33,7 +33,8 @@ export function dateKindReader(format: string | undefined): (value: string) => V
     if (/^[+-]?[\d.]*$/.test(value) && !LOCAL_DATE.test(value)) return "keyword";
     const iso = !compiled && ISO_DATE.test(value) ? parseIsoInstant(value, "UTC", { blankForT: true }) : undefined;
     const nanos = compiled?.parse(value) ?? iso;
-    if (nanos === undefined) return LOCAL_DATE.test(value) ? "local_date" : "keyword";
+    if (nanos === undefined)
+      return LOCAL_DATE.test(value) || (compiled && ISO_DATE.test(value)) ? "local_date" : "keyword";
     return nanos % 1_000_000n !== 0n && nanos > 0n && nanos < 2n ** 63n ? "date_nanos" : "date";
   };
 }
@@ -93,7 +94,7 @@ export class TypeTally {
     const advice: [Doubt, string][] = [
       [
         "local_date",
-        "To read it as a date, say which part is which in [datetime_format], such as [dd/MM/yyyy] or [MM/dd/yyyy].",
+        "To read it as a date, give its pattern in [datetime_format], such as [dd/MM/yyyy] or [MM/dd/yyyy||iso8601].",
       ],
       [
         "separated_number",

@@ -43,11 +43,17 @@ export class Xxh64 {
   }
 }
 
-/** Spelled out with literal constants, which lets V8 compile it to 64-bit instructions. */
+/** V8 compiles such sums and products to 64-bit instructions, but not shifts, so the rotation works on halves. */
 function mixStripes(lanes: BigUint64Array, words: BigUint64Array): void {
+  const halves = new Uint32Array(lanes.buffer);
   for (let at = 0; at < words.length; at++) {
-    const sum = BigInt.asUintN(64, (lanes[at & 3] as bigint) + (words[at] as bigint) * 0xc2b2ae3d27d4eb4fn);
-    lanes[at & 3] = BigInt.asUintN(64, ((sum * 0x80000000n) | BigInt.asUintN(64, sum >> 33n)) * 0x9e3779b185ebca87n);
+    const lane = at & 3;
+    lanes[lane] = BigInt.asUintN(64, (lanes[lane] as bigint) + (words[at] as bigint) * 0xc2b2ae3d27d4eb4fn);
+    const low = halves[2 * lane] as number;
+    const high = halves[2 * lane + 1] as number;
+    halves[2 * lane] = (low << 31) | (high >>> 1);
+    halves[2 * lane + 1] = (high << 31) | (low >>> 1);
+    lanes[lane] = BigInt.asUintN(64, (lanes[lane] as bigint) * 0x9e3779b185ebca87n);
   }
 }
 

@@ -2,6 +2,8 @@ import type { StoredColumn } from "../file-format.ts";
 import { type Conversion, isConvertible } from "./convert-value.ts";
 
 const MAX_SHOWN_CHARACTERS = 100;
+/** What people write for no value. */
+export const PLACEHOLDER = /^(?:-+|\?|#?n\/?a|none|nil|\\n)$/i;
 
 /** Text from a file, in brackets and short enough for a message. */
 export function shown(value: string): string {
@@ -20,7 +22,7 @@ function remedy(value: string, stored: StoredColumn, conversion: Conversion, csv
   const { from, to, format } = conversion;
   const declare = (type: string): string => `declare the column as ${type} in [mappings].`;
   if (!isConvertible(from, to)) return `It is a [${from}] in this file, so ${declare("[keyword]")}`;
-  if (csv && /^(?:-+|\?|#?n\/?a|none|nil|\\n)$/i.test(value)) {
+  if (csv && PLACEHOLDER.test(value)) {
     return `If it stands for no value, set [null_value] to [${value}].`;
   }
   if (to === "date" || to === "date_nanos") {

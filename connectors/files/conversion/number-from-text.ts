@@ -13,11 +13,13 @@ export interface NumberSpelling {
 const DECIMAL = String.raw`[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?`;
 const DECIMAL_PARTS = String.raw`^([+-]?)(\d*)\.?(\d*)(?:[eE]([+-]?\d{1,3}))?$`;
 const NOT_FINITE = "(?i)[+-]?(nan|inf|infinity)";
+/** Spaces, also of the no-break kinds, and the Swiss apostrophe. */
+const OTHER_GROUP_MARKS = " \u00a0\u202f'";
 
 /** Matches a number whose thousands may be grouped. */
 export function groupedNumberPattern(decimalSeparator: "." | ","): string {
   const group = decimalSeparator === "." ? "," : ".";
-  return String.raw`[+-]?([1-9]\d{0,2}([${group}]\d{3})+|\d*)([${decimalSeparator}]\d*)?([eE][+-]?\d+)?`;
+  return String.raw`[+-]?([1-9]\d{0,2}([${group}${OTHER_GROUP_MARKS}]\d{3})+|\d*)([${decimalSeparator}]\d*)?([eE][+-]?\d+)?`;
 }
 
 /** NULL unless the text is exactly a whole number that `sqlType` holds. `2.0` and `1e5` are. */
@@ -56,12 +58,12 @@ export function unpaddedSql(value: Sql): Sql {
 function plainSql(value: Sql, { decimalSeparator, refuseCodes }: NumberSpelling): Sql {
   let plain = unpaddedSql(value);
   if (decimalSeparator !== undefined) {
-    const group = text(decimalSeparator === "." ? "," : ".");
+    const marks = text(`${decimalSeparator === "." ? "," : "."}${OTHER_GROUP_MARKS}`);
     plain = once(
       plain,
       (number) => sql`CASE WHEN regexp_full_match(${number}, ${text(NOT_FINITE)})
         OR regexp_full_match(${number}, ${text(groupedNumberPattern(decimalSeparator))})
-        THEN replace(replace(${number}, ${group}, ''), ',', '.') END`,
+        THEN replace(translate(${number}, ${marks}, ''), ',', '.') END`,
     );
   }
   if (!refuseCodes) return plain;
