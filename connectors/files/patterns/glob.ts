@@ -3,18 +3,18 @@ import type { Token } from "./wildcards.ts";
 
 export const METACHARACTER = /[*?[{]/;
 /** A `]` in first place is one of the class's characters. */
-export const CHARACTER_CLASS = /\[(?:[!^]|(?![!^]))[^][^\]]*\]/u;
+export const CHARACTER_CLASS = /\[(?:[!^]|(?![!^]))[\s\S][^\]]*\]/u;
 
 const SLASH = 47;
 const MAX_RANGE_VALUES = 1024;
-const PIECE = new RegExp(`${CHARACTER_CLASS.source}|\\*+|[^]`, "gu");
+const PIECE = new RegExp(`${CHARACTER_CLASS.source}|\\*+|.`, "gsu");
 
 /** `shown` is what error messages call the pattern. */
 export function parseGlob(pattern: string, shown: string = pattern): Token[] {
   const fail = (cause: string): never => {
     throw new SluiceError("illegal_argument_exception", `Invalid glob pattern [${shown}]: ${cause}`);
   };
-  const pieces = pattern.match(PIECE) ?? [];
+  const pieces: string[] = pattern.match(PIECE) ?? [];
   const tokens: Token[] = [];
   for (let at = 0; at < pieces.length; ) {
     const open = pieces.indexOf("{", at);
@@ -79,7 +79,7 @@ function characterClass(piece: string, fail: Fail): Token {
   const body = piece.slice(negated ? 2 : 1, -1);
   if (body.includes("/")) fail("a character class cannot hold [/]");
   if (/\[:[a-z]+:$/.test(body)) fail("POSIX character classes are not supported");
-  const ranges = [...body.matchAll(/([^])(?:-([^]))?/gu)].map(([written, from = "", to = from]) => {
+  const ranges = [...body.matchAll(/(.)(?:-(.))?/gsu)].map(([written, from = "", to = from]) => {
     const [low = 0, high = 0] = [from.codePointAt(0), to.codePointAt(0)];
     return low <= high ? { low, high } : fail(`the range [${written}] is reversed`);
   });
