@@ -28,7 +28,7 @@ import { loadDefinitions, saveDefinitions } from "./store/stored-catalog.ts";
 export interface InspectedDataset {
   readonly tables: readonly Table[];
   /** The matched files and the partitions, for a dataset of files. */
-  readonly files: object | undefined;
+  readonly files: JsonObject | undefined;
 }
 
 /** The data sources and datasets. A change is stored before it takes effect, and one that fails changes nothing. */

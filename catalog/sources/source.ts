@@ -26,7 +26,7 @@ export interface Source {
   readonly indices?: Indices;
   openDataset(dataset: DatasetDefinition, context: QueryContext): Promise<readonly Table[]>;
   /** The files and partitions that a dataset matches. */
-  describeFiles?(dataset: DatasetDefinition, context: QueryContext): Promise<object>;
+  describeFiles?(dataset: DatasetDefinition, context: QueryContext): Promise<JsonObject>;
   /** Drops what is cached about a dataset. */
   forget(dataset: DatasetDefinition): void;
   test(signal: AbortSignal): Promise<JsonObject>;

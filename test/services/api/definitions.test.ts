@@ -169,10 +169,11 @@ describe("tools for registering", () => {
   ];
 
   test("a preview gives files, partitions, types and rows, and saves nothing", async () => {
-    const { body, text } = await api.request("POST", "/_query/dataset/_preview?rows=2", local("sales/**/*.csv"));
+    const { body } = await api.request("POST", "/_query/dataset/_preview?rows=2", local("sales/**/*.csv"));
     expect(body.columns).toEqual(columns);
     expect(body.values).toHaveLength(2);
-    expect(text).toContain("year=2025/b.csv");
+    expect(body).toMatchObject({ format: "csv", file_count: 2, partitions: [{ name: "year", type: "integer" }] });
+    expect(body.files[1].path).toBe(`file://${folder}/sales/year=2025/b.csv`);
     expect(await namesAt("/_query/dataset")).toEqual(["logs"]);
   });
 
