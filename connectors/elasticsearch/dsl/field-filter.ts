@@ -46,6 +46,9 @@ export function fieldFilter(test: Test, column: Field, schema: Schema): Filter {
 }
 
 function positiveClause(test: Exclude<Test, { kind: "null" }>, field: Field, maxTerms: number): Clause | undefined {
+  // OpenSearch's wildcard type does not find the empty string, and some releases misread these three characters.
+  if (test.kind === "in" && field.mapped === "wildcard" && test.values.some((each) => /^$|[\\*?]/.test(String(each))))
+    return undefined;
   if (test.kind === "in") return equalityClause(field, test.values, maxTerms);
   // These two types keep their values in a form of their own, with its own order.
   if (field.mapped === "wildcard" || field.mapped === "version") return undefined;

@@ -26,8 +26,8 @@ export class HitLayout {
   readonly types: readonly ColumnType[];
   readonly readsSource: boolean;
   /**
-   * The whole `_source` is fetched, and its numbers keep their spelling. A cluster that filters `_source` rewrites
-   * `1.50` as `1.5`, which matters once a string field turns out to hold such a number.
+   * The whole `_source` is fetched, and its numbers keep their spelling. A cluster that filters `_source` reorders
+   * keys and rewrites `1.50` as `1.5`. That matters for JSON text, and once a string field turns out to hold a number.
    */
   verbatim: boolean;
   readonly #searcher: Searcher;
@@ -40,7 +40,7 @@ export class HitLayout {
     this.#readings = readingsOf(columns, searcher.schema);
     this.#plain = plainFormOf(this.#readings);
     this.types = columns.map(({ type }) => type);
-    this.verbatim = this.#wants("_source");
+    this.verbatim = this.#wants("_source") || this.#readings.some((each) => each.from === "source" && each.field.json);
     this.readsSource = this.verbatim || this.#readings.some(({ from }) => from === "source");
   }
 
@@ -63,7 +63,13 @@ export class HitLayout {
     // Elasticsearch 9.2 leaves vectors out of `_source` unless told otherwise.
     const hidesVectors = dialect.hidesVectors && this.types.includes("dense_vector");
     return {
-      query: should.length > 0 ? { bool: { filter: [query], should, minimum_should_match: 0 } } : query,
+      // OpenSearch 3 looks at only some of the matches of a query that is a bare range, and pages then miss documents.
+      query:
+        should.length > 0
+          ? { bool: { filter: [query], should, minimum_should_match: 0 } }
+          : query.bool
+            ? query
+            : { bool: { filter: [query] } },
       ...(needsStored ? { _source: source } : { stored_fields: "_none_" }),
       ...(hidesVectors && { _source: { includes: source === true ? [] : source, exclude_vectors: false } }),
       docvalue_fields: docValues.length > 0 ? docValues : undefined,
@@ -155,7 +161,7 @@ function readingsOf(columns: readonly Column[], schema: Schema): Reading[] {
     const why = field.docValues
       ? "it is left out of _source, and the query reads more fields than [index.max_docvalue_fields_search] allows"
       : "it is left out of _source and has no doc values";
-    const instead = field.keyword?.docValues ? `, or read [${field.keyword.name}]` : "";
+    const instead = field.multiFields?.[0] ? `, or read [${field.name}.${field.multiFields[0]}]` : "";
     throw new SluiceError(
       "external_client_exception",
       `Cannot read field [${name}] of [${schema.targets}]: ${why}. Drop the column${instead}`,

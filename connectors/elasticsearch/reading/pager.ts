@@ -6,7 +6,7 @@ import { batchBytesOf, type Chunk } from "./spool-batch.ts";
 
 export interface Paging {
   readonly query: Clause;
-  readonly sort?: readonly Clause[];
+
   readonly slice?: { readonly id: number; readonly max: number };
   readonly firstSize: number;
   /** How many times larger each page is than the one before, up to the cluster's limit and the size of a batch. */
@@ -19,7 +19,10 @@ const LEAST_SCROLL_PAGE = 2000;
 /** The share of a batch that a page is meant to fill, since the next documents may be longer. */
 const FULLEST_PAGE = 0.75;
 
-/** Reads every match of one query, a page at a time. The searcher has been pinned. */
+/**
+ * Reads every match of one query, a page at a time, once the searcher is pinned. Pages follow the index's own order:
+ * OpenSearch can lose documents when `search_after` continues from a field's value.
+ */
 export class Pager {
   done = false;
   readonly #paging: Paging;
@@ -38,13 +41,12 @@ export class Pager {
 
   /** The request for the next page. */
   get body(): SearchBody {
-    const { query, sort = [], slice } = this.#paging;
-    const order = [...sort, { _shard_doc: "asc" }];
+    const { query, slice } = this.#paging;
     return {
       size: this.#size,
       track_total_hits: false,
       ...this.#layout.body(query),
-      sort: order,
+      sort: [{ _shard_doc: "asc" }],
       slice,
       search_after: this.#after,
     };
@@ -53,7 +55,7 @@ export class Pager {
   async next(): Promise<Chunk[]> {
     const { pinned, dialect, schema, context } = this.#searcher;
     if (this.#scroll || !pinned || dialect.lacksShardOrder) return this.#nextOfScroll();
-    const parsing = this.#layout.parsing({ plain: !this.#paging.sort?.length });
+    const parsing = this.#layout.parsing({ plain: true });
     const answer = await this.#searcher.search(this.body, parsing).catch((error) => {
       if (this.#after || !refusedFor(error, /_shard_doc/)) throw error;
       dialect.lacksShardOrder = true;
@@ -70,18 +72,18 @@ export class Pager {
 
   async #nextOfScroll(): Promise<Chunk[]> {
     if (!this.#scroll) {
-      const { query, sort = [], slice } = this.#paging;
+      const { query, slice } = this.#paging;
       // A scroll cannot give a page again, or change its size.
       if (this.#layout.readsSource) this.#layout.verbatim = true;
       this.#size = Math.min(Math.max(this.#size, LEAST_SCROLL_PAGE), this.#searcher.schema.maxPage);
       this.#scroll = this.#searcher.scroll({
         size: this.#size,
         ...this.#layout.body(query),
-        sort: [...sort, "_doc"],
+        sort: ["_doc"],
         slice,
       });
     }
-    const answer = await this.#scroll(this.#layout.parsing({ plain: !this.#paging.sort?.length }));
+    const answer = await this.#scroll(this.#layout.parsing({ plain: true }));
     this.done = answer.hitCount < this.#size;
     return this.#layout.chunks(answer, true, this.#paging.singleAt) ?? [];
   }

@@ -33,7 +33,12 @@ export class RowReader {
     const { limit } = this.#plan;
     const queries = this.#queries(MATCH_ALL);
     const size = this.#loneSize(queries);
-    if (size !== undefined) return [{ body: this.#loneBody(queries[0] as Clause, size), paged: false }];
+    if (size !== undefined) return [{ body: this.#loneBody(queries[0] as Clause, size, limit), paged: false }];
+    if (queries[0] && limit && limit.sort.length > 0) {
+      const trusted = everyClause([queries[0], notClause(doubtfulOf(limit))]);
+      const first = Math.min(this.#limitSize(limit), this.#searcher.schema.maxPage);
+      return [{ body: this.#loneBody(trusted, first, { ...limit, doubts: [] }), paged: true }];
+    }
     const pagers = limit && queries[0] ? [this.#limitPager(queries[0], limit)] : this.#pagers(queries);
     return pagers.map(({ body }) => ({ body, paged: true }));
   }
@@ -45,11 +50,11 @@ export class RowReader {
     const [query] = queries;
     if (!query) return;
     const size = this.#loneSize(queries);
-    const chunks = size === undefined ? undefined : await this.#inOneRequest(query, size);
+    const chunks = size === undefined ? undefined : await this.#inOneRequest(query, size, limit);
     if (chunks) return yield* this.#deliver(chunks, true);
 
     await this.#searcher.pin();
-    if (limit) yield* this.#firstRows(query, limit);
+    if (limit) yield* limit.sort.length > 0 ? this.#sortedRows(query, limit) : this.#enoughRows(query, limit);
     else if (this.#request.expectedRows === undefined) yield* this.#allRows(queries);
     else yield* this.#onDemand(queries);
   }
@@ -81,8 +86,8 @@ export class RowReader {
     return this.#plan.filter.loose ? Math.max(2 * count, MODEST_PAGE) : count;
   }
 
-  #loneBody(query: Clause, size: number): SearchBody {
-    const { sort = [], doubts = [] } = this.#plan.limit ?? {};
+  #loneBody(query: Clause, size: number, limit: Limit | undefined): SearchBody {
+    const { sort = [], doubts = [] } = limit ?? {};
     const aggs = doubts.length > 0 ? new Probes(doubts).aggregations : undefined;
     return {
       size,
@@ -93,40 +98,57 @@ export class RowReader {
     };
   }
 
-  async #inOneRequest(query: Clause, size: number): Promise<Chunk[] | undefined> {
-    const { limit } = this.#plan;
+  /** Undefined unless the hits are all the matches, or enough for the limit. */
+  async #inOneRequest(query: Clause, size: number, limit: Limit | undefined): Promise<Chunk[] | undefined> {
     const parsing = this.#layout.parsing({ plain: false });
-    const answer = await this.#searcher.search(this.#loneBody(query, size), parsing);
+    const answer = await this.#searcher.search(this.#loneBody(query, size, limit), parsing);
     const complete = answer.total <= answer.hitCount;
     if (!complete && !limit) return undefined;
     const chunks = this.#layout.chunks(answer, parsing.verbatim === true);
-    if (!chunks) return this.#inOneRequest(query, size);
+    if (!chunks) return this.#inOneRequest(query, size, limit);
     if (complete || !limit) return chunks;
 
     const confirmed = new Probes(limit.doubts).confirmed(answer.aggregations);
-    for (const doubt of confirmed) this.#searcher.note(`The first rows were paged for, as ${describeDoubt(doubt)}`);
+    for (const doubt of confirmed)
+      this.#searcher.note(`The first rows took more than one request, as ${describeDoubt(doubt)}`);
     if (confirmed.length > 0) return undefined;
     if ((await this.#passing(chunks)) >= limit.count) return chunks;
-    this.#searcher.note("The first rows were paged for, as too few of the first hits passed the filters");
+    this.#searcher.note("The first rows took more than one request, as too few of the first hits passed the filters");
     return undefined;
   }
 
-  /** Pages in order until enough rows have passed. The documents that the cluster might misplace are all read. */
-  async *#firstRows(query: Clause, limit: Limit): AsyncGenerator<Batch> {
-    const doubtful = anyClause(new Probes(limit.doubts).doubts.map(({ clause }) => clause));
+  /** The documents that the cluster might misplace are all read, beside the first of the others. */
+  async *#sortedRows(query: Clause, limit: Limit): AsyncGenerator<Batch> {
+    const doubtful = doubtfulOf(limit);
+    const { pinned, schema } = this.#searcher;
+    // Two requests that see different moments could deliver a document twice.
+    const sizes =
+      pinned || doubtful === MATCH_NONE ? [this.#limitSize(limit), 10 * this.#limitSize(limit), schema.maxPage] : [];
+    for (const size of new Set(sizes.map((each) => Math.min(each, schema.maxPage)))) {
+      const chunks = await this.#inOneRequest(everyClause([query, notClause(doubtful)]), size, {
+        ...limit,
+        doubts: [],
+      });
+      if (!chunks) continue;
+      yield* this.#deliver(chunks, doubtful === MATCH_NONE);
+      if (doubtful !== MATCH_NONE) yield* this.#allRows([everyClause([query, doubtful])]);
+      return;
+    }
+    this.#searcher.note("Every match was fetched and sorted locally, as one request could not give the first rows");
+    yield* this.#allRows([query]);
+  }
+
+  async *#enoughRows(query: Clause, limit: Limit): AsyncGenerator<Batch> {
     const pager = this.#limitPager(query, limit);
     for (let passed = 0; passed < limit.count && !pager.done; ) {
       const chunks = await pager.next();
       if (!pager.done) passed += await this.#passing(chunks);
-      yield* this.#deliver(chunks, (pager.done || passed >= limit.count) && doubtful === MATCH_NONE);
+      yield* this.#deliver(chunks, pager.done || passed >= limit.count);
     }
-    if (doubtful !== MATCH_NONE) yield* this.#allRows([everyClause([query, doubtful])]);
   }
 
   #limitPager(query: Clause, limit: Limit): Pager {
-    const trusted = everyClause([query, ...new Probes(limit.doubts).doubts.map(({ clause }) => notClause(clause))]);
-    const paging = { query: trusted, sort: limit.sort, firstSize: this.#limitSize(limit), growth: 8 };
-    return new Pager(paging, this.#layout, this.#searcher);
+    return new Pager({ query, firstSize: this.#limitSize(limit), growth: 8 }, this.#layout, this.#searcher);
   }
 
   async *#onDemand(queries: readonly Clause[]): AsyncGenerator<Batch> {
@@ -196,4 +218,8 @@ export class RowReader {
     const spooled = await spoolBatch(chunks, this.#layout.types, this.#searcher.context.spool);
     return { kind: "rows", ...spooled, last, explainFailure: (error) => this.#searcher.explainMisfit(error) };
   }
+}
+
+function doubtfulOf({ doubts }: Limit): Clause {
+  return anyClause(new Probes(doubts).doubts.map(({ clause }) => clause));
 }

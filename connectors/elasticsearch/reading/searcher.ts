@@ -41,11 +41,12 @@ export interface Hit {
 
 interface Outcome {
   readonly timed_out?: boolean;
-  readonly terminated_early?: boolean;
+
   readonly _shards?: { readonly total: number; readonly failed: number; readonly failures?: { reason?: Cause }[] };
 }
 
 interface Response extends Outcome {
+  readonly terminated_early?: boolean;
   readonly pit_id?: string;
   readonly _scroll_id?: string;
   readonly hits?: { readonly total?: { readonly value: number }; readonly hits: readonly Hit[] };
@@ -233,7 +234,7 @@ export class Searcher {
   }
 
   async #ask(
-    request: Omit<Call, "purpose">,
+    request: Omit<Call, "purpose"> & { readonly body: SearchBody },
     parsing: Parsing,
     observe?: (response: Response) => void,
   ): Promise<Answer> {
@@ -259,13 +260,16 @@ export class Searcher {
     const stranger = hits[0] && !this.schema.indices.includes(hits[0]._index);
     if (shards === 0 || shards > this.schema.shards || stranger) await this.confirmSchema();
     const hitCount = plain?.count ?? hits.length;
+    // OpenSearch also says this of a complete aggregation, once it has all the hits that were asked for: none.
+    if (response.terminated_early && hitCount < Number(request.body.size ?? 1))
+      throw this.#failure("the cluster stopped the search early");
     this.#documents += hitCount;
     return { hits, plain, hitCount, total: total?.value ?? 0, aggregations: response.aggregations ?? {}, bytes };
   }
 
-  #checkComplete({ timed_out, terminated_early, _shards: shards }: Outcome): void {
+  #checkComplete({ timed_out, _shards: shards }: Outcome): void {
     if (timed_out) throw this.#failure("the search timed out in the cluster, which gave only part of the answer");
-    if (terminated_early) throw this.#failure("the cluster stopped the search early");
+
     if (!shards?.failed) return;
     throw this.#failure(
       `${shards.failed} of ${shards.total} shards failed: ${describeCause(shards.failures?.[0]?.reason ?? {})}`,

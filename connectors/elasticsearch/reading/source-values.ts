@@ -1,4 +1,4 @@
-import { isLosslessNumber, stringify } from "lossless-json";
+import { stringify } from "lossless-json";
 import { compileDateFormat } from "../../contract/dates/date-format.ts";
 import { writeEpoch } from "../../contract/dates/epoch.ts";
 import { instantScalar } from "../../contract/dates/instant.ts";
@@ -32,13 +32,11 @@ export function leavesOf(found: readonly Received[]): Received[] {
   );
 }
 
-/** The one cell of a field that is delivered as JSON text, with numbers spelled alike however it was fetched. */
+/** The one cell of a field that is delivered as JSON text. */
 export function jsonText(found: readonly Received[]): string[] {
   const values = found.filter((value) => value !== null && !(Array.isArray(value) && value.length === 0));
   if (values.length === 0) return [];
-  const respell = (_: string, value: unknown): unknown =>
-    isLosslessNumber(value) && /[.e]/i.test(value.value) ? numberOf(value) : value;
-  return [stringify(values.length === 1 ? values[0] : values.flat(), respell) as string];
+  return [stringify(values.length === 1 ? values[0] : values.flat()) as string];
 }
 
 export function sourceText(source: ReceivedObject | undefined): string[] {

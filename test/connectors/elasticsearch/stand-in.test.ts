@@ -1,0 +1,199 @@
+import { execFileSync } from "node:child_process";
+import { createHash, createHmac } from "node:crypto";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import http from "node:http";
+import https from "node:https";
+import type { AddressInfo } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { afterAll, describe, expect, test } from "vitest";
+import { readRows } from "../../support/scan.ts";
+import { connect, where, withTable } from "./support.ts";
+
+interface Asked {
+  readonly method: string;
+  readonly url: URL;
+  readonly headers: http.IncomingHttpHeaders;
+  readonly body: string;
+}
+
+type Guard = (asked: Asked) => number | undefined;
+
+const properties = {
+  k: { type: "keyword", ignore_above: 3 },
+  release: { type: "version" },
+  vector: { type: "dense_vector", dims: 2 },
+  neighbour: { type: "knn_vector", dimension: 2 },
+  sizeless: { type: "dense_vector" },
+};
+const documents = [
+  { k: "a", release: ["1.10.0", "1.9.0"], vector: [0.5, -0.1], neighbour: [2, 1], sizeless: [1, 2] },
+  { k: "longer", vector: "01ff" },
+  { k: "c" },
+];
+
+const servers: http.Server[] = [];
+afterAll(() => {
+  for (const server of servers) server.close().closeAllConnections();
+});
+
+/** Answers as Elasticsearch's documentation says, for one index of two hits a page. It applies no query. */
+async function startElasticsearch({ guard, tls }: { guard?: Guard; tls?: https.ServerOptions } = {}) {
+  const asked: Asked[] = [];
+  let generation = 0;
+  const answer = ({ method, url, body }: Asked): object | undefined => {
+    const route = `${method} ${url.pathname.replace(/^\/prefix/, "")}`;
+    const { pit, id, size, search_after: [after] = [-1] } = JSON.parse(body || "{}");
+    const hits = documents
+      .map((_source, at) => ({ _index: "things", _source, sort: [at] }))
+      .slice(after + 1, after + 1 + size);
+    if (route === "GET /") return { version: { number: "9.2.0" } };
+    if (route === "GET /_resolve/index/*") return { indices: [{ name: "things", attributes: ["open"] }] };
+    if (route === "GET /things")
+      return {
+        things: {
+          mappings: { properties },
+          settings: { "index.max_result_window": "2", "index.number_of_shards": "1" },
+        },
+      };
+    if (route === "POST /things/_search") return { hits: { total: { value: documents.length }, hits } };
+    if (route === "POST /things/_pit") return { id: `pit-${++generation}` };
+    if (route === "POST /_search" && pit.id === `pit-${generation}`)
+      return { pit_id: `pit-${++generation}`, hits: { hits } };
+    return route === "DELETE /_pit" && id === `pit-${generation}` ? { succeeded: true } : undefined;
+  };
+  const listener: http.RequestListener = async (incoming, response) => {
+    const { method = "", url = "", headers } = incoming;
+    const each = { method, url: new URL(url, "http://stand-in"), headers, body: await text(incoming) };
+    asked.push(each);
+    const refused = guard?.(each);
+    const body = refused ? undefined : answer(each);
+    response.writeHead(refused ?? (body ? 200 : 400), { "x-elastic-product": "Elasticsearch" });
+    response.end(JSON.stringify(body ?? { error: { type: "security_exception", reason: "refused" } }));
+  };
+  const server = tls ? https.createServer(tls, listener) : http.createServer(listener);
+  servers.push(server);
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return { endpoint: `${tls ? "https" : "http"}://127.0.0.1:${(server.address() as AddressInfo).port}`, asked };
+}
+
+const readKeys = async (settings: object) =>
+  (
+    await withTable("things", (table, context) => readRows(table, context, { columns: ["k"] }), {
+      cluster: connect(settings),
+    })
+  ).flat();
+const ALL_KEYS = ["a", "longer", "c"];
+
+describe("what only Elasticsearch does, on a stand-in", () => {
+  test.each<[string, Guard]>([
+    ["its version", () => undefined],
+    ["its product header, without the monitor privilege", ({ url }) => (url.pathname === "/" ? 403 : undefined)],
+  ])("known by %s, it is paged through _pit, always with the newest id", async (_, guard) => {
+    const { endpoint, asked } = await startElasticsearch({ guard });
+    expect(await readKeys({ endpoint })).toEqual(ALL_KEYS);
+    expect(asked.at(-1)).toMatchObject({ method: "DELETE", body: '{"id":"pit-3"}' });
+  });
+
+  test("vectors and versions are read, and vectors are asked for", async () => {
+    const { endpoint, asked } = await startElasticsearch();
+    const columns = ["release", "vector", "neighbour", "sizeless"];
+    expect(
+      await withTable("things", (table, context) => readRows(table, context, { columns }), {
+        cluster: connect({ endpoint }),
+      }),
+    ).toEqual([
+      [["1.9.0", "1.10.0"], Float32Array.of(0.5, -0.1), Float32Array.of(2, 1), "[1,2]"],
+      [null, Float32Array.of(1, -1), null, null],
+      [null, null, null, null],
+    ]);
+    expect(asked.at(-2)?.body).toContain('"exclude_vectors":false');
+  });
+
+  test("strings over ignore_above are found through _ignored", async () => {
+    const { endpoint, asked } = await startElasticsearch();
+    await withTable(
+      "things",
+      (table, context) => readRows(table, context, { columns: [], filters: [where(table, "k", "=", "longer")] }),
+      { cluster: connect({ endpoint }) },
+    );
+    expect(asked.at(-2)?.body).toContain('"should":[{"term":{"k":"longer"}},{"term":{"_ignored":"k"}}]');
+  });
+});
+
+/** Signature Version 4, worked out from what arrived. */
+function signedWith(secret: string): Guard {
+  const hash = (data: string) => createHash("sha256").update(data).digest("hex");
+  const encode = (part: string) => encodeURIComponent(part).replaceAll("*", "%2A");
+  return ({ method, url, headers, body }) => {
+    const [, scope = "", names = "", signature] =
+      /Credential=AKID\/(.+), SignedHeaders=(.+), Signature=(.+)/.exec(headers.authorization ?? "") ?? [];
+    const canonical = [
+      method,
+      url.pathname.split("/").map(encode).join("/"),
+      [...url.searchParams]
+        .map(([key, value]) => `${encode(key)}=${encode(value)}`)
+        .sort()
+        .join("&"),
+      ...names.split(";").map((name) => `${name}:${headers[name]}`),
+      "",
+      names,
+      hash(body),
+    ].join("\n");
+    const toSign = ["AWS4-HMAC-SHA256", headers["x-amz-date"], scope, hash(canonical)].join("\n");
+    const expected = [...scope.split("/"), toSign].reduce(
+      (key, part) => createHmac("sha256", key).update(part).digest(),
+      Buffer.from(`AWS4${secret}`),
+    );
+    const valid =
+      signature === expected.toString("hex") &&
+      scope.endsWith("/eu-west-1/es/aws4_request") &&
+      headers["x-amz-security-token"] === "token";
+    return valid ? undefined : 401;
+  };
+}
+
+describe("authentication and TLS, on a stand-in", () => {
+  const header =
+    (value: string): Guard =>
+    ({ headers }) =>
+      headers.authorization === value ? undefined : 401;
+  const aws = { access_key: "AKID", session_token: "token", region: "eu-west-1" };
+
+  test.each<[string, Guard, (secret: string) => object]>([
+    ["a password", header(`Basic ${btoa("app:right")}`), (password) => ({ username: "app", password })],
+    ["an API key", header("ApiKey right"), (api_key) => ({ api_key })],
+    ["an AWS signature", signedWith("right"), (secret_key) => ({ ...aws, secret_key })],
+  ])("%s is sent, and a wrong one is an error that does not repeat it", async (_, guard, credentials) => {
+    const endpoint = `${(await startElasticsearch({ guard })).endpoint}/prefix/`;
+    const { signal } = new AbortController();
+    expect(await readKeys({ endpoint, ...credentials("right") })).toEqual(ALL_KEYS);
+    expect(await connect({ endpoint, ...credentials("right") }).test(signal)).toEqual({
+      distribution: "elasticsearch",
+      version: "9.2.0",
+      indices: 1,
+    });
+    const { message } = await readKeys({ endpoint, ...credentials("hunter2") }).catch((error) => error);
+    expect(message).toMatch(/^Data source \[search\] failed to .*HTTP 401.*Check the data source's credentials$/);
+    expect(message).not.toContain("hunter2");
+  });
+
+  test("a private certificate is trusted only through ca_certificate", async () => {
+    const folder = mkdtempSync(join(tmpdir(), "sluice-tls-"));
+    const command =
+      "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 1 -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key -out cert";
+    execFileSync("openssl", command.split(" "), { cwd: folder, stdio: "ignore" });
+    const [key, cert] = ["key", "cert"].map((name) => readFileSync(join(folder, name), "utf8"));
+    rmSync(folder, { recursive: true });
+    const { endpoint } = await startElasticsearch({ tls: { key, cert } });
+    expect(await readKeys({ endpoint, ca_certificate: cert })).toEqual(ALL_KEYS);
+    await expect(readKeys({ endpoint })).rejects.toThrow("set [ca_certificate]");
+  });
+
+  test("a redirect is not followed", async () => {
+    const { endpoint } = await startElasticsearch({ guard: () => 302 });
+    await expect(readKeys({ endpoint })).rejects.toThrow("Redirects are not followed");
+  });
+});
