@@ -78,7 +78,7 @@ async function* readBody(
   text: AsyncGenerator<Buffer>,
 ): AsyncGenerator<Lines> {
   const { dialect, start, width } = layout;
-  const filler = new Set([SPACE, TAB, CARRIAGE_RETURN, dialect.delimiter.charCodeAt(0)]);
+  const filler = new Set<number | undefined>([SPACE, TAB, CARRIAGE_RETURN, dialect.delimiter.charCodeAt(0)]);
   const quote = dialect.quote?.charCodeAt(0);
   const comment = dialect.comment === undefined ? undefined : Buffer.from(dialect.comment);
   const rules = {

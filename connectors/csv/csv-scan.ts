@@ -85,7 +85,7 @@ export class CsvScan implements SyntaxScan {
         ? Number(path.slice(prefix.length))
         : -1;
     });
-    for (const warning of layout.warnings) this.#source.context.warn(warning);
+    for (const warning of layout.warnings) this.#warnOnce(warning, warning);
     const { declaredOnly, warnOfExtraColumns } = this.#schema;
     // Under `union_by_name`, files are expected to lack some inferred columns.
     const missing = this.#columns.filter(
@@ -104,18 +104,18 @@ export class CsvScan implements SyntaxScan {
   #warnOfExtras(fields: readonly string[] | number, file: TextFile): void {
     const { column_prefix: prefix, schema_resolution: resolution } = this.#source.settings;
     const names = typeof fields === "number" ? Array.from({ length: fields }, (_, at) => `${prefix}${at}`) : fields;
-    const known = new Set(this.#schema.columns.map(({ path }) => path));
+    const known = new Set([...this.#schema.columns.map(({ path }) => path), ...this.#schema.hidden]);
     const extras = shown(names.filter((name) => !known.has(name)).join(", "));
     if (extras === "[]" || !(this.#schema.warnOfExtraColumns || typeof fields === "number")) return;
     const merge = resolution === "first_file_wins" ? "set [schema_resolution] to [union_by_name], or " : "";
     this.#warnOnce(
       extras,
-      `the columns ${extras} of ${placeIn(file.object)} are not in the schema. To read them, ${merge}declare them in [mappings].`,
+      `The columns ${extras} of ${placeIn(file.object)} are not in the schema. To read them, ${merge}declare them in [mappings].`,
     );
   }
 
   #warnOnce(topic: string, message: string): void {
-    if (!this.#warned.has(topic)) this.#source.context.warn(`In dataset [${this.#source.dataset}], ${message}`);
+    if (!this.#warned.has(topic)) this.#source.context.warn(`Dataset [${this.#source.dataset}]: ${message}`);
     this.#warned.add(topic);
   }
 
@@ -166,7 +166,7 @@ export class CsvScan implements SyntaxScan {
         throw unreadable(file, "a quoted value spans lines. To allow that, set [multiline_fields] to true.", line);
       }
       if (layout.header && settings.pad_short_rows && fields.length < layout.width) {
-        this.#warnOnce("short", `short rows are filled with nulls, the first in ${placeIn(file.object, line)}.`);
+        this.#warnOnce("short", `Short rows are filled with nulls, the first in ${placeIn(file.object, line)}.`);
       }
       if (!layout.header && !this.#schema.declaredOnly && fields.length > widest) {
         widest = fields.length;

@@ -53,10 +53,14 @@ function opensValue(bytes: Buffer, at: number, { delimiter, comment }: Marks): b
   return !comment.equals(bytes.subarray(lineStart, lineStart + comment.length));
 }
 
-function pastClosingQuote(bytes: Buffer, start: number, { quote, escape: escapeByte }: Marks): number {
+function pastClosingQuote(bytes: Buffer, start: number, { quote, delimiter, escape: escapeByte }: Marks): number {
   for (let at = start; at < bytes.length; at++) {
     if (bytes[at] === escapeByte) at++;
-    else if (bytes[at] === quote && bytes[++at] !== quote) return at;
+    else if (bytes[at] === quote) {
+      do at++;
+      while (bytes[at] === SPACE && delimiter !== SPACE);
+      if (bytes[at] !== quote) return at;
+    }
   }
   return bytes.length;
 }

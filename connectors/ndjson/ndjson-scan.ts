@@ -22,6 +22,7 @@ export class NdjsonScan implements SyntaxScan {
   readonly #indexOfPath: ReadonlyMap<string, number>;
   readonly #paths: SchemaPaths;
   readonly #direct: DirectRead | undefined;
+  readonly #hidden: readonly string[];
   #watchingForKeys: boolean;
 
   constructor(source: FileSource, columns: readonly StoredColumn[], schema: ScanSchema) {
@@ -31,6 +32,7 @@ export class NdjsonScan implements SyntaxScan {
     const paths = schema.columns.map(({ path }) => path);
     this.#paths = { columns: new Set(paths), parents: new Set(paths.flatMap(parentsOf)) };
     this.#direct = directJsonRead(columns, this.#paths);
+    this.#hidden = schema.hidden;
     this.#watchingForKeys = !schema.declaredOnly;
   }
 
@@ -105,6 +107,7 @@ export class NdjsonScan implements SyntaxScan {
 
   #isKnown(path: string): boolean {
     const { columns, parents } = this.#paths;
+    if (this.#hidden.includes(path)) return true;
     // An object at a column with nothing beneath it is delivered whole.
     return columns.has(path) || parentsOf(path).some((above) => columns.has(above) && !parents.has(above));
   }

@@ -44,6 +44,7 @@ export class PieceDecoder {
     this.#filled = delivered.map(() => false);
     this.syntax = syntax.scan(this.#columns, {
       columns: scan.schema,
+      hidden: scan.hiddenColumns ?? [],
       declaredOnly: scan.declaredOnly === true,
       warnOfExtraColumns: scan.warnOfExtraColumns,
     });

@@ -12,6 +12,8 @@ export interface TextSyntax {
 
 export interface ScanSchema {
   readonly columns: readonly StoredColumn[];
+  /** Names that the schema leaves out on purpose. */
+  readonly hidden: readonly string[];
   readonly declaredOnly: boolean;
   readonly warnOfExtraColumns: boolean;
 }

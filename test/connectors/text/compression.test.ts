@@ -1,0 +1,99 @@
+import { gzipSync } from "node:zlib";
+import { describe, expect, test } from "vitest";
+import { Xxh64 } from "../../../connectors/text/xxh64.ts";
+import { readFiles, testCases } from "./read-files.ts";
+
+// Written by the zstd command, since Node 20 cannot compress zstd.
+const ZSTD = {
+  /** "a,b" and "1,hello", with a checksum. */
+  first: Buffer.from("KLUv/QRYYQAAYSxiCjEsaGVsbG8KRZ5wxw==", "base64"),
+  /** "2,world", without one. */
+  second: Buffer.from("KLUv/QBYQQAAMix3b3JsZAo=", "base64"),
+  empty: Buffer.from("KLUv/SQAAQAAmenYUQ==", "base64"),
+  /** "a" and 300,000 lines of "0123456789", in many blocks. */
+  repeated: Buffer.from(
+    "KLUv/QRopAAAYGEKMDEyMzQ1Njc4OQEA8f/OSxJEAAAAAQD9/84LEEQAAAABAP3/OQACRAAAAAEA/f85AAJEAAAAAQD9/zkAAkQAAAABAP3/OQACRAAAAAEA/f85AAJEAAAAAQD9/zkAAkQAAAABAP3/OQACRAAAAAEA/f85AAJEAAAAAQD9/zkAAkQAAAABAP3/OQACRAAAAAEA/f85AAJEAAAAAQD9/zkAAkQAAAABAP3/OQACRAAAAAEA/f85AAJEAAAAAQD9/zkAAkQAAAABAP3/OQACRAAAAAEA/f85AAJEAAAAAQD9/zkAAkQAAAABAP3/OQACRAAAAAEA/f85AAJEAAAAAQD9/zkAAkQAAAABAP3/OQACRAAAAAEA/f85AAI9AAAAAQCf2g6AmTxeug==",
+    "base64",
+  ),
+  hugeWindow: Buffer.from("KLUv/QSoIQAAYQoxCnUcwwE=", "base64"),
+  skippable: Buffer.from("502a4d1802000000abcd", "hex"),
+};
+const rows = [
+  [1, "hello"],
+  [2, "world"],
+];
+const whole = gzipSync("a,b\n1,hello\n2,world\n");
+const flipped = (bytes: Buffer, at: number) => Buffer.from(bytes.map((byte, nth) => (nth === at ? byte ^ 1 : byte)));
+const damaged = (codec: string) => new RegExp(`Cannot read dataset .*\\[a.csv.\\w+\\]: its ${codec} data is damaged`);
+const lenient = { error_mode: "skip_row" };
+
+describe("gzip", () => {
+  // Stored, not compressed, so that it is large enough to be streamed.
+  const large = gzipSync(`a\n${`${"x".repeat(999)}\n`.repeat(300)}`, { level: 0 });
+  testCases("a.csv.gz", [
+    { name: "one member", input: whole, rows, direct: true },
+    {
+      name: "members that part a row",
+      input: Buffer.concat([gzipSync("a,b\n1,hel"), gzipSync("lo\n2,world\n")]),
+      rows,
+    },
+    { name: "no extension", input: { delivery: whole }, settings: { format: "csv" }, rows },
+    { name: "an upper-case extension", input: { "A.CSV.GZ": whole }, rows },
+    {
+      name: "large, in two members",
+      input: Buffer.concat([large, gzipSync("y\n")]),
+      columns: [],
+      rows: Array(301).fill([]),
+    },
+    { name: "not compressed after all", input: "a\n1\n", error: /neither gzip nor zstd/ },
+    ...Object.entries({ small: whole, large }).flatMap(([size, bytes]) =>
+      Object.entries({
+        "cut short": bytes.subarray(0, -9),
+        "with a wrong checksum": flipped(bytes, bytes.length - 6),
+        "with a member after zeros": Buffer.concat([bytes, Buffer.alloc(4), bytes]),
+      }).map(([fault, input]) => ({ name: `${size} and ${fault}`, input, settings: lenient, error: damaged("gzip") })),
+    ),
+  ]);
+
+  test("the ratio is limited past the first megabyte", async () => {
+    const files = (count: number) => ({ "a.csv.gz": gzipSync(`a\n${`${"x".repeat(9999)}\n`.repeat(count)}`) });
+    expect((await readFiles(files(100))).rows).toHaveLength(100);
+    await expect(readFiles(files(500))).rejects.toThrow(/more than 200 times.*\[limits.max_decompression_ratio\]/);
+    expect((await readFiles(files(500), { server: { limits: { max_decompression_ratio: 0 } } })).rows).toHaveLength(
+      500,
+    );
+  });
+});
+
+describe("zstd", () => {
+  testCases("a.csv.zst", [
+    {
+      name: "several frames",
+      input: Buffer.concat([ZSTD.skippable, ZSTD.first, ZSTD.empty, ZSTD.second]),
+      rows,
+      direct: true,
+    },
+    { name: "cut short", input: ZSTD.first.subarray(0, -1), settings: lenient, error: damaged("zstd") },
+    { name: "a changed byte", input: flipped(ZSTD.first, ZSTD.first.indexOf("hello")), error: /incorrect checksum/ },
+    {
+      name: "other data after a frame",
+      input: Buffer.concat([ZSTD.first, Buffer.from("2,world\n")]),
+      error: damaged("zstd"),
+    },
+    { name: "a huge window", input: ZSTD.hugeWindow, error: /window is larger/ },
+    { name: "too high a ratio", input: ZSTD.repeated, error: /\[limits.max_decompression_ratio_zstd\]/ },
+  ]);
+
+  test("a frame of many blocks passes its checksum", async () => {
+    const server = { limits: { max_decompression_ratio_zstd: 0 } };
+    const { rows } = await readFiles(
+      { "a.csv.zst": ZSTD.repeated },
+      { server, columns: [], settings: { schema_sample_size: 1 } },
+    );
+    expect(rows.length).toBe(300_000);
+  });
+
+  test("the hash of nothing is XXH64's", () => {
+    expect(new Xxh64().digest()).toBe(0xef46db3751d8e999n);
+  });
+});
