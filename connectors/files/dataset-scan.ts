@@ -84,7 +84,9 @@ export class DatasetScan implements Scan {
   #guarded(batch: Batch): Batch {
     const explainFailure = async (error: Error): Promise<Error | undefined> =>
       this.#source.failure(await batch.explainFailure?.(error).catch((thrown) => thrown)) as Error | undefined;
-    return { ...batch, release: () => batch.release(), explainFailure };
+    // A local file is known to have changed only once it has been read.
+    const release = (): Promise<void> => batch.release().catch((error) => Promise.reject(this.#source.failure(error)));
+    return { ...batch, release, explainFailure };
   }
 
   #plan(): Promise<Plan> {
