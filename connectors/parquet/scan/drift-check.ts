@@ -35,7 +35,7 @@ export class DriftCheck {
   }
 
   #checkSchema({ object }: ParquetFile, layout: Layout): void {
-    const { dataset, settings, context } = this.#source;
+    const { dataset, context } = this.#source;
     for (const { stored, instant } of layout.readings.values()) {
       if (!instant || stored.format === undefined) continue;
       const cause = `column [${stored.column.name}] already holds instants, so remove its [format] from [mappings]`;
@@ -47,12 +47,8 @@ export class DriftCheck {
       context.warn(`In dataset [${dataset}], [${object.uri}] lacks the declared ${missing}; it reads as null there.`);
     }
     if (!this.#scan.warnOfExtraColumns) return;
-    const known = new Set(this.#scan.schema.map(({ path }) => path));
-    const isPartition = (name: string): boolean =>
-      `/${object.key}`.includes(`/${name}=`) || settings.partition_path?.includes(`{${name}}`) === true;
-    const extra = this.#unreported(
-      [...layout.schema.fields.keys()].filter((name) => !known.has(name) && !isPartition(name)),
-    );
+    const known = new Set([...this.#scan.schema.map(({ path }) => path), ...(this.#scan.hiddenColumns ?? [])]);
+    const extra = this.#unreported([...layout.schema.fields.keys()].filter((name) => !known.has(name)));
     if (extra) {
       context.warn(
         `In dataset [${dataset}], [${object.uri}] has the ${extra}, which the first file lacks. To read every file's columns, set [schema_resolution] to [union_by_name].`,
