@@ -88,6 +88,8 @@ export function explainFailure(failure: S3Failure, { verb, target }: Action, sec
     return new SourceChangedError(`[${target}] was ${status === 404 ? "deleted" : "replaced"} after it was listed`);
   }
   const message = secrets
+    // One secret may be a part of another.
+    .toSorted((a, b) => b.length - a.length)
     .reduce((text, secret) => text.replaceAll(secret, "[redacted]"), failure.message)
     .replace(/\S*X-Amz-(?:Signature|Credential)\S*/gi, "[redacted]")
     .replace(/\.$/, "");
