@@ -1,6 +1,7 @@
 import { SluiceError } from "../connectors/contract/errors.ts";
+import { matchesWildcard } from "../connectors/contract/wildcard.ts";
 
-export type Kind = "data source" | "dataset";
+export type Kind = "data source" | "dataset" | "view";
 
 const MAX_NAME_BYTES = 255;
 
@@ -21,21 +22,6 @@ export function checkName(kind: Kind, name: string): void {
 
 export function isWildcard(pattern: string): boolean {
   return pattern.includes("*");
-}
-
-/** `*` stands for any text. Unlike a regular expression, this never backtracks. */
-export function matchesWildcard(pattern: string, name: string): boolean {
-  const [first = "", ...middle] = pattern.split("*");
-  const last = middle.pop();
-  if (last === undefined) return pattern === name;
-  if (!name.startsWith(first)) return false;
-  let position = first.length;
-  for (const piece of middle) {
-    const found = name.indexOf(piece, position);
-    if (found < 0) return false;
-    position = found + piece.length;
-  }
-  return name.length - last.length >= position && name.endsWith(last);
 }
 
 export function findNamed<T>(kind: Kind, all: ReadonlyMap<string, T>, name: string): T {

@@ -1,6 +1,7 @@
 import { SluiceError } from "../../connectors/contract/errors.ts";
-import type { DatasetDefinition, Definitions } from "../definitions.ts";
-import { isWildcard, matchesWildcard } from "../names.ts";
+import { matchesWildcard } from "../../connectors/contract/wildcard.ts";
+import type { DatasetDefinition, Definitions, ViewDefinition } from "../definitions.ts";
+import { isWildcard, type Kind } from "../names.ts";
 import { UnknownSourceError } from "../namespace.ts";
 import type { IndexName } from "../sources/source.ts";
 import type { SourcePattern } from "./source-pattern.ts";
@@ -13,6 +14,7 @@ export interface KnownNames extends Definitions {
 
 export type Target =
   | { readonly dataset: DatasetDefinition }
+  | { readonly view: ViewDefinition }
   /** The cluster expands the expressions itself, so that it reads an index once however many names lead to it. */
   | { readonly source: string; readonly expressions: readonly string[] };
 
@@ -24,7 +26,7 @@ interface ClusterSelection {
   readonly matched: Map<string, { bare: boolean }>;
 }
 
-type Selection = Map<string, { readonly dataset: DatasetDefinition } | ClusterSelection>;
+type Selection = Map<string, Exclude<Target, { source: string }> | ClusterSelection>;
 
 /** What a comma list stands for, in order of first mention. An exclusion removes only what came before it. */
 export function selectNames(patterns: readonly SourcePattern[], known: KnownNames): Target[] {
@@ -35,16 +37,20 @@ export function selectNames(patterns: readonly SourcePattern[], known: KnownName
   }
 
   for (const target of selection.values()) {
+    if ("view" in target) {
+      const [clash] = indicesNamed(target.view.name, known.indices);
+      if (clash) throw clashError("view", target.view.name, clash);
+    }
     if (!("dataset" in target)) continue;
     const { dataset } = target;
     const [clash] = clashesOf(dataset, known.indices);
-    if (clash) throw clashError(dataset.name, clash);
+    if (clash) throw clashError("dataset", dataset.name, clash);
     if (takesIndexName(dataset)) exclude(selection, { source: dataset.data_source, name: dataset.name });
   }
   const clusters = [...selection.values()].filter((target) => "source" in target);
   checkAmbiguity(clusters);
 
-  const targets = [...selection.values()].filter((target) => "dataset" in target || target.matched.size > 0);
+  const targets = [...selection.values()].filter((target) => !("source" in target) || target.matched.size > 0);
   if (targets.length === 0) throw unknown(patterns, known);
   return targets;
 }
@@ -56,9 +62,12 @@ export interface Clash {
 
 /** The indices, aliases and data streams that have this dataset's name. */
 export function clashesOf(dataset: DatasetDefinition, indices: KnownNames["indices"]): Clash[] {
-  if (takesIndexName(dataset)) return [];
+  return takesIndexName(dataset) ? [] : indicesNamed(dataset.name, indices);
+}
+
+export function indicesNamed(wanted: string, indices: KnownNames["indices"]): Clash[] {
   return [...indices].flatMap(([source, names]) =>
-    names.filter(({ name }) => name === dataset.name).map(({ kind }) => ({ source, kind: kind.replace("_", " ") })),
+    names.filter(({ name }) => name === wanted).map(({ kind }) => ({ source, kind: kind.replace("_", " ") })),
   );
 }
 
@@ -90,7 +99,9 @@ function include(selection: Selection, pattern: SourcePattern, known: KnownNames
   const exact = isExact(pattern);
   const datasets = exact || known.wildcardsMatchDatasets ? datasetsMatching(pattern, known) : [];
   for (const dataset of datasets) selection.set(dataset.name, { dataset });
-  let found = datasets.length > 0;
+  const views = [...known.views.values()].filter(({ name }) => pattern.source === undefined && matchesWildcard(pattern.name, name));
+  for (const view of views) selection.set(view.name, { view });
+  let found = datasets.length + views.length > 0;
   if (found && exact) return true;
 
   for (const [source, indices] of known.indices) {
@@ -111,8 +122,8 @@ function include(selection: Selection, pattern: SourcePattern, known: KnownNames
 function exclude(selection: Selection, pattern: Pick<SourcePattern, "source" | "name">): void {
   const isExcluded = (name: string): boolean => matchesWildcard(pattern.name, name);
   for (const [key, target] of selection) {
-    if ("dataset" in target) {
-      if (pattern.source === undefined && isExcluded(target.dataset.name)) selection.delete(key);
+    if (!("source" in target)) {
+      if (pattern.source === undefined && isExcluded(key)) selection.delete(key);
     } else if (reachesSource(pattern, target.source)) {
       const removed = [...target.matched.keys()].filter(isExcluded);
       for (const name of removed) target.matched.delete(name);
@@ -137,11 +148,11 @@ function checkAmbiguity(clusters: readonly ClusterSelection[]): void {
   }
 }
 
-function clashError(name: string, { source, kind }: Clash): SluiceError {
+function clashError(holder: Kind, name: string, { source, kind }: Clash): SluiceError {
   return new SluiceError(
     "verification_exception",
-    `[${name}] names both the dataset [${name}] and the ${kind} [${source}:${name}]. ` +
-      `Write [${source}:${name}] for the ${kind}, and give the dataset another name`,
+    `[${name}] names both the ${holder} [${name}] and the ${kind} [${source}:${name}]. ` +
+      `Write [${source}:${name}] for the ${kind}, and give the ${holder} another name`,
   );
 }
 
@@ -153,7 +164,7 @@ function unknown(patterns: readonly SourcePattern[], known: KnownNames): Unknown
   const hint = patterns.map((pattern) => hintFor(pattern, known)).find((text) => text !== undefined);
   return new UnknownSourceError(
     patterns.map(({ text }) => text).join(","),
-    [...known.datasets.keys(), ...indices],
+    [...known.datasets.keys(), ...known.views.keys(), ...indices],
     hint,
   );
 }

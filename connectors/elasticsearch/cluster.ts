@@ -3,12 +3,13 @@ import type { Settings } from "../../config/settings.ts";
 import { SluiceError, SourceChangedError } from "../contract/errors.ts";
 import type { QueryContext } from "../contract/query-context.ts";
 import type { JsonObject, Table } from "../contract/table.ts";
+import type { Mappings } from "../files/mappings.ts";
 import { AnswerCache } from "./client/answer-cache.ts";
 import { type Call, type Caller, ClusterClient, type Traffic } from "./client/cluster-client.ts";
 import { type Dialect, pathOf, readDialect } from "./client/dialect.ts";
 import { refusedFor } from "./client/refusal.ts";
 import type { ClusterSettings } from "./cluster-settings.ts";
-import { type IndexMappings, isIndexExpression } from "./index-dataset.ts";
+import { isIndexExpression } from "./index-dataset.ts";
 import { IndexTable } from "./index-table.ts";
 import { fittingUrls, groupIndices, type IndexDescription, type IndexGroup, isClosed } from "./mapping/index-group.ts";
 import { declareFields } from "./mapping/schema.ts";
@@ -57,7 +58,7 @@ export class Cluster {
   async open(
     expressions: readonly string[],
     context: QueryContext,
-    { name = expressions.join(","), mappings }: { readonly name?: string; readonly mappings?: IndexMappings } = {},
+    { name = expressions.join(","), mappings }: { readonly name?: string; readonly mappings?: Mappings } = {},
   ): Promise<Table[]> {
     context.signal.throwIfAborted();
     const traffic = { requests: 0, bytes: 0, cache_hits: 0 };

@@ -41,9 +41,7 @@ export function planScan(request: ScanRequest, schema: Schema, refusal?: string)
     limit &&
     unlessLocal(
       limit.order.length > 0 ? "sort and limit" : "limit",
-      request.filters.every(isJudgedExactly)
-        ? translateOrder(limit.order, schema)
-        : "a filter cannot be checked on the hits",
+      whyNotLimited(request, schema) ?? translateOrder(limit.order, schema),
     );
   const aggregation =
     aggregate &&
@@ -61,6 +59,11 @@ export function planScan(request: ScanRequest, schema: Schema, refusal?: string)
     aggregation: aggregation && { ...aggregation, doubts: [...aggregation.doubts, ...outliers] },
     local,
   };
+}
+
+function whyNotLimited({ filters, limit }: ScanRequest, { maxPage }: Schema): string | undefined {
+  if (!filters.every(isJudgedExactly)) return "a filter cannot be checked on the hits";
+  return limit?.order.length && limit.count > maxPage ? `one request gives at most ${maxPage} sorted hits` : undefined;
 }
 
 function outlierDoubts({ column, least, greatest }: AssumedRange, schema: Schema): DocumentsDoubt[] {

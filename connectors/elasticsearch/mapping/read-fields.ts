@@ -1,7 +1,7 @@
 import type { Json } from "../../contract/table.ts";
+import { matchesWildcard } from "../../contract/wildcard.ts";
 import { numberOf, type Received } from "../client/json.ts";
 import { columnTypeOf, type Field } from "./field.ts";
-import { matchesWildcard } from "./wildcard.ts";
 
 export interface Mapping extends Definition {
   readonly _source?: { readonly enabled?: boolean; readonly includes?: string[]; readonly excludes?: string[] };

@@ -1,5 +1,5 @@
 import type { Column } from "../../contract/column.ts";
-import type { IndexMappings } from "../index-dataset.ts";
+import type { Mappings } from "../../files/mappings.ts";
 import { type Field, isText, sourceOnlyField } from "./field.ts";
 import type { IndexGroup } from "./index-group.ts";
 
@@ -47,10 +47,10 @@ function metadataOrigin(name: string, schema: Schema): Origin {
 }
 
 /** The columns of a dataset over an index. A declared type that is not the mapped one is read from `_source`. */
-export function declareFields(mapped: ReadonlyMap<string, Field>, mappings: IndexMappings): Map<string, Field> {
+export function declareFields(mapped: ReadonlyMap<string, Field>, mappings: Mappings): Map<string, Field> {
   const fields = new Map(mappings.dynamic ? mapped : []);
-  for (const { path } of mappings.properties.values()) fields.delete(path);
-  for (const [name, { type, path, format }] of mappings.properties) {
+  for (const { path } of mappings.columns) fields.delete(path);
+  for (const { name, type, path, format } of mappings.columns) {
     const field = mapped.get(path);
     if (field && format === undefined && (field.type === type || (isText(field.type) && isText(type)))) {
       fields.set(name, { ...field, type });

@@ -46,7 +46,7 @@ export class Pager {
       size: this.#size,
       track_total_hits: false,
       ...this.#layout.body(query),
-      sort: [{ _shard_doc: "asc" }],
+      sort: [this.#searcher.dialect.lacksShardOrder ? "_doc" : { _shard_doc: "asc" }],
       slice,
       search_after: this.#after,
     };
@@ -54,12 +54,15 @@ export class Pager {
 
   async next(): Promise<Chunk[]> {
     const { pinned, dialect, schema, context } = this.#searcher;
-    if (this.#scroll || !pinned || dialect.lacksShardOrder) return this.#nextOfScroll();
+    if (this.#scroll || !pinned) return this.#nextOfScroll();
+    const isOnlyPage = dialect.lacksShardOrder;
     const parsing = this.#layout.parsing({ plain: true });
     const answer = await this.#searcher.search(this.body, parsing).catch((error) => {
-      if (this.#after || !refusedFor(error, /_shard_doc/)) throw error;
+      if (isOnlyPage || this.#after || !refusedFor(error, /_shard_doc/)) throw error;
       dialect.lacksShardOrder = true;
     });
+    // Without that order the point in time gives no second page, but it still serves a result that fits the first.
+    if (isOnlyPage && answer?.hitCount === this.#size) return this.#nextOfScroll();
     const chunks = answer && this.#layout.chunks(answer, parsing.verbatim === true, this.#paging.singleAt);
     if (!answer || !chunks) return this.next();
 

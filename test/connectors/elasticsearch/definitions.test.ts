@@ -24,11 +24,11 @@ test.each([
   [{ resource: "s3://bucket/logs" }, "[resource] must name indices"],
   [{ resource: "logs," }, "[resource] must name indices"],
   [{ resource: "logs", settings: { format: "csv" } }, "unknown setting [format]"],
-  [{ resource: "logs", mappings: { dynamic: false } }, "needs a column"],
+  [{ resource: "logs", mappings: { dynamic: false } }, "must declare at least one column"],
   [declaring({ a: { type: "geo_point" } }), "[mappings.properties.a.type] must be one of"],
-  [declaring({ a: { type: "long", format: "yyyy" } }), "needs the type date"],
+  [declaring({ a: { type: "long", format: "yyyy" } }), "only [date] and [date_nanos] take"],
   [declaring({ a: { type: "date", format: "yyyy'" } }), "Invalid format"],
-  [declaring({ a: { type: "long" }, b: { type: "long", path: "a" } }), "more than one column"],
+  [declaring({ a: { type: "long" }, b: { type: "long", path: "a" } }), "both read [a]"],
 ])("the dataset %j is refused", (dataset, reason) => {
   expect(() => parseIndexDataset(dataset)).toThrow(reason);
 });

@@ -315,6 +315,14 @@ describeSearch("paging through an index", () => {
     expect(await openContexts()).toBe(0);
   });
 
+  test("without the _shard_doc order, a result that fits one page still comes from the point in time", async () => {
+    proxy.intercept(withoutShardOrder);
+    const lookUp = (table: Table, context: Session) =>
+      readRows(table, context, { columns: ["n"], keyFilters: [where(table, "n", "in", [4, 5])] });
+    expect(sorted(await query(small, lookUp, { cluster: connect({ endpoint: proxy.url }) }))).toEqual([4, 5]);
+    expect(proxy.requests.filter(({ url }) => url.includes("scroll"))).toEqual([]);
+  });
+
   test("a lost page of a scroll is an error, not a gap", async () => {
     const faults = [{ cutAfter: 20 }];
     proxy.intercept((each) => (isScrolling(each) ? faults.pop() : withoutPointInTime(each)));

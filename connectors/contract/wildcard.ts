@@ -1,4 +1,4 @@
-/** Whether a name fits a cluster's pattern, in which only `*` is special. */
+/** `*` stands for any text. Unlike a regular expression, this never backtracks. */
 export function matchesWildcard(pattern: string, name: string): boolean {
   const [first = "", ...rest] = pattern.split("*");
   const last = rest.pop();
