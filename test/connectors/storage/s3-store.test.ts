@@ -4,6 +4,7 @@ import { buffer } from "node:stream/consumers";
 import { afterAll, beforeAll, beforeEach, expect, test, vi } from "vitest";
 import { SourceChangedError } from "../../../connectors/contract/errors.ts";
 import { compareKeys, keyOf } from "../../../connectors/storage/key-order.ts";
+import type { ObjectStore, StoredObject } from "../../../connectors/storage/object-store.ts";
 import { type CountingProxy, startProxy } from "../../support/proxy.ts";
 import { createBucket, deleteObject, describeS3, putObject, s3 } from "../../support/services.ts";
 import { inTurn, newAccess, newStore, rootKeys, s3Error } from "./support.ts";
@@ -14,8 +15,8 @@ const whole = { start: 0, end: content.length };
 describeS3("an S3 store", () => {
   let proxy: CountingProxy;
   let bucket: string;
-  let objects;
-  let object;
+  let objects: ObjectStore;
+  let object: StoredObject;
   const connect = (server = {}, stallTimeout?: number) =>
     newStore({ endpoint: proxy.url, ...rootKeys }, server, stallTimeout);
   const list = (store = objects, prefix = "data") => store.list({ bucket, prefix, depth: "deep" }, newAccess());
