@@ -63,7 +63,7 @@ export class CsvScan implements SyntaxScan {
     return once(
       nullValue === undefined ? value : once(unpadded, unlessNull),
       (cell) => sql`CASE WHEN ${cell} >= '0' AND ${cell} < ':' THEN ${cell}
-        WHEN lower(${unpaddedSql(cell)}) NOT IN ('', 'null') THEN ${cell} END`,
+        WHEN lower(trim(${cell}, ' ')) NOT IN ('', 'null') THEN ${cell} END`,
     );
   }
 

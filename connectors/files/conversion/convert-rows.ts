@@ -9,6 +9,9 @@ import { type Conversion, canFail, convertValueSql } from "./convert-value.ts";
 import { describeBadValue } from "./describe-bad-value.ts";
 import type { ErrorPolicy, RowProblem } from "./error-policy.ts";
 
+/** DuckDB takes milliseconds to plan each conversion, so many columns with the same one go through it as one list. */
+const LEAST_SHARING_COLUMNS = 4;
+
 /** One column of the rows. Without `convert` the cell has its final type already. A list may be empty or hold nulls. */
 export interface RawColumn extends Cell {
   readonly convert?: { readonly stored: StoredColumn; readonly conversion: Conversion };
@@ -94,12 +97,8 @@ function mayFail(column: RawColumn): boolean {
 /** Gives `c0`, `c1`, … and, only for a bad row, its place and each column's first bad value. */
 function conversionSql(raw: RawRows): Sql {
   const inputs = raw.columns.map((column, at) => sql`${column.sql} AS ${named("r", at)}`);
-  const outputs = raw.columns.map(({ list, convert }, at) => {
-    const one = (value: Sql): Sql => (convert ? convertValueSql(value, convert.conversion) : value);
-    const input = named("r", at);
-    return sql`${list ? sql`list_transform(${input}, lambda member: ${one(sql`member`)})` : one(input)} AS ${named("v", at)}`;
-  });
   const places = raw.place.map((part, at) => sql`${part} AS ${named("p", at)}`);
+  const read = sql`SELECT ${[sql`true AS present`, ...inputs, ...places]} FROM ${raw.from}`;
   const checks = raw.columns.map(checkSql);
   const failed = anyOf(checks.flatMap((check) => check?.failed ?? []));
   const results = raw.columns.slice(0, raw.delivered).map(({ list }, at) => {
@@ -110,8 +109,34 @@ function conversionSql(raw: RawRows): Sql {
     ...results,
     sql`CASE WHEN failed THEN [${checks.map((check) => check?.value ?? sql`NULL`)}]::VARCHAR[] END AS bad_values`,
     sql`CASE WHEN failed THEN [${raw.place.map((_, at) => named("p", at))}]::BIGINT[] END AS place`,
-  ]} FROM (SELECT *, ${failed} AS failed
-    FROM (SELECT ${[sql`*`, ...outputs]} FROM (SELECT ${[sql`true AS present`, ...inputs, ...places]} FROM ${raw.from})))`;
+  ]} FROM (SELECT *, ${failed} AS failed FROM (${withValuesSql(read, raw.columns)}))`;
+}
+
+/** Adds the converted `v0`, `v1`, … to rows that have the raw `r0`, `r1`, … */
+function withValuesSql(rows: Sql, columns: readonly RawColumn[]): Sql {
+  const converted = (value: Sql, { convert }: RawColumn): Sql =>
+    convert ? convertValueSql(value, convert.conversion) : value;
+  const eachConverted = (list: Sql, column: RawColumn): Sql =>
+    sql`list_transform(${list}, lambda member: ${converted(sql`member`, column)})`;
+  const alike = new Map<string, number[]>();
+  for (const [at, column] of columns.entries()) {
+    if (column.list || !mayFail(column)) continue;
+    const key = JSON.stringify(column.convert?.conversion);
+    alike.set(key, [...(alike.get(key) ?? []), at]);
+  }
+  const shared = new Map<number, Sql>();
+  const groups = [...alike.values()]
+    .filter((members) => members.length >= LEAST_SHARING_COLUMNS)
+    .map((members, group) => {
+      for (const [nth, at] of members.entries()) shared.set(at, sql`${named("g", group)}[${nth + 1}]`);
+      const inputs = sql`[${members.map((at) => named("r", at))}]`;
+      return sql`${eachConverted(inputs, columns[members[0] as number] as RawColumn)} AS ${named("g", group)}`;
+    });
+  const values = columns.map((column, at) => {
+    const value = shared.get(at) ?? (column.list ? eachConverted : converted)(named("r", at), column);
+    return sql`${value} AS ${named("v", at)}`;
+  });
+  return sql`SELECT ${[sql`*`, ...values]} FROM (SELECT ${[sql`*`, ...groups]} FROM (${rows}))`;
 }
 
 function checkSql(column: RawColumn, at: number): { failed: Sql; value: Sql } | undefined {

@@ -427,6 +427,16 @@ describe("errors", () => {
       warnings: [/line 2/],
     },
     { name: "an open quote in the header", input: '"a,b\n1,2\n', error: /quote is never closed/ },
+    {
+      name: "a bad value among many columns of one type",
+      input: "a,b,s,c,d,e\n1,2,s,3,4,5\n6,,t,x,9,10\n",
+      settings: { ...sampleOne, error_mode: "null_field" },
+      rows: [
+        [1, 2, "s", 3, 4, 5],
+        [6, null, "t", null, 9, 10],
+      ],
+      warnings: [/line 3: column \[c\] holds \[x\]/],
+    },
     { name: "a later code", input: "a\n1\n00501\n", settings: sampleOne, error: /\[00501\].*keep its zeros/ },
     { name: "a later long", input: "a\n1\n3000000000\n", settings: sampleOne, error: /as \[long\] in \[mappings\]/ },
     {
