@@ -118,7 +118,8 @@ export class Calls {
 
   /** Writing a call's SQL once, to be thrown away, is how its definition gets to refuse a constant. */
   #rehearsal(): ExpressionSql {
-    const emitter = { ...this.#analysis.input.emitter, report: undefined, script: () => sql`NULL` };
+    const environment = { ...this.#analysis.input.emitter.environment, rehearsal: true };
+    const emitter = { ...this.#analysis.input.emitter, environment, report: undefined, script: () => sql`NULL` };
     return new ExpressionSql(emitter, () => ({ sql: sql`cell`, list: false }));
   }
 

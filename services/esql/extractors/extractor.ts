@@ -1,7 +1,6 @@
 import type { ColumnType } from "../../../connectors/contract/column.ts";
 import type { Cell } from "../../../connectors/contract/predicate.ts";
 import { type Sql, sql } from "../../../connectors/contract/sql.ts";
-import { once } from "../../../connectors/contract/values/once.ts";
 import { type CallContext, defineFunction, type ScalarFunction } from "../functions/definition.ts";
 import { stringParameter } from "../functions/string/parameters.ts";
 
@@ -54,8 +53,11 @@ export function defineExtractor({ command, takesMultiValues, match, outputs }: E
   };
 }
 
+/** What `each` binds becomes a list of its own, as DuckDB's planning is exponential in the depth of nested lambdas. */
 function mapped(list: Sql, context: CallContext, each: (item: Sql, context: CallContext) => Sql): Sql {
-  return sql`list_transform(${list}, lambda item: ${each(sql`item`, { ...context, bind: once })})`;
+  const forAll = (value: Sql): Sql => sql`list_transform(${list}, lambda item, item_at: ${value})`;
+  const bind: CallContext["bind"] = (value, use) => context.bind(forAll(value), (name) => use(sql`${name}[item_at]`));
+  return forAll(each(sql`item`, { ...context, bind }));
 }
 
 function extract({ values }: Output, matched: Sql, isList: boolean, context: CallContext): Sql | Cell {

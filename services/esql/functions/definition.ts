@@ -68,6 +68,8 @@ export interface QueryEnvironment {
   readonly locale: string;
   /** When the query began, in epoch milliseconds. */
   readonly now: bigint;
+  /** Set while the analyzer tries a call out. The SQL is thrown away, and a cluster may yet take the call over. */
+  readonly rehearsal?: boolean;
   /** The request filter's bounds on `@timestamp`, in epoch milliseconds, if it has both. */
   readonly timeRange?: readonly [from: bigint, to: bigint];
 }

@@ -43,6 +43,8 @@ function checkMatch(args: readonly Argument[]): EsqlType {
 function matchSql([field, query, given]: readonly [Operand, Operand, ...Operand[]], context: CallContext): Sql {
   if (field.constant === null) return sql`false`;
   const options = given?.constant ? matchOptions(given.constant as OptionMap) : {};
+  // Any analyzer will do if the search goes to a cluster, and that is not yet decided.
+  if (context.rehearsal && options.analyzer !== undefined) return sql`false`;
   if (isOneOf(field.type, STRING)) {
     return sql`coalesce(${matchWordsSql(field, String(query.constant), options, context)}, false)`;
   }

@@ -78,7 +78,7 @@ export class Backtracker {
             step = includes(step.set, text[at++]) ? step.next : undefined;
             break;
           case "anchor":
-            step = step.anchor.holds(text, at) ? step.next : undefined;
+            step = step.holds(text, at) ? step.next : undefined;
             break;
           case "fork": {
             const isNew: boolean =

@@ -11,7 +11,10 @@ export function codePointOf(character: string): number {
 }
 
 export function codePointsOf(text: string): number[] {
-  return Array.from(text, codePointOf);
+  // This runs for every row of a script, where `Array.from` is several times slower.
+  const codePoints: number[] = [];
+  for (const character of text) codePoints.push(codePointOf(character));
+  return codePoints;
 }
 
 /** `charSet("a-z_")`. A dash stands for itself at either end. */
@@ -68,23 +71,36 @@ export function unicodeSet(members: string): CharSet {
   if (known) return known;
   const runs = new RegExp(`[${members}]{1,1000}`, "gu");
   const set = union(
-    everyCharacter().flatMap((block) =>
-      [...block.matchAll(runs)].map(([run]): CharSet => [[codePointOf(run), codePointsOf(run).at(-1) ?? 0]]),
+    blocks().flatMap(({ first, last, characters }) =>
+      [...characters.matchAll(runs)].map(([run]): CharSet => {
+        return run === characters ? [[first, last]] : [[codePointOf(run), codePointsOf(run.slice(-2)).at(-1) ?? 0]];
+      }),
     ),
   );
   unicodeSets.set(members, set);
   return set;
 }
 
-const BLOCK_SIZE = 0x800;
-let blocks: string[] | undefined;
+interface Block {
+  readonly first: number;
+  readonly last: number;
+  /** All of the block's characters, or one that stands for them. */
+  readonly characters: string;
+}
 
-/** All of Unicode as runs of consecutive characters. The surrogates fill exactly one block, which is left out. */
-function everyCharacter(): string[] {
-  blocks ??= Array.from({ length: (LAST_CODE_POINT + 1) / BLOCK_SIZE }, (_, at) => at * BLOCK_SIZE)
-    .filter((start) => start !== 0xd800)
-    .map((start) => String.fromCodePoint(...new Array<number>(BLOCK_SIZE).fill(start).map((first, at) => first + at)));
-  return blocks;
+const BLOCK_SIZE = 0x800;
+let allBlocks: Block[] | undefined;
+
+/** All of Unicode but the surrogates, which fill exactly one block. Most of it is unassigned, and so all alike. */
+function blocks(): Block[] {
+  allBlocks ??= Array.from({ length: (LAST_CODE_POINT + 1) / BLOCK_SIZE }, (_, at) => at * BLOCK_SIZE)
+    .filter((first) => first !== 0xd800)
+    .map((first) => {
+      const length = first < 0x34000 || first === 0xe0000 ? BLOCK_SIZE : 1;
+      const characters = String.fromCodePoint(...Array.from({ length }, (_, at) => first + at));
+      return { first, last: first + BLOCK_SIZE - 1, characters };
+    });
+  return allBlocks;
 }
 
 type CasePairs = readonly (readonly [number, number])[];

@@ -1,12 +1,12 @@
 import { CallProblem } from "../functions/definition.ts";
-import type { CharSet } from "./char-set.ts";
+import { type CharSet, includes } from "./char-set.ts";
 import { type Anchor, canBeEmpty, childrenOf, nodesOf, type Regex } from "./regex.ts";
 
 /** One step of a backtracking match. Each names the steps that may follow it. */
 export type Step =
   | { readonly op: "done" }
   | { readonly op: "take"; readonly set: CharSet; readonly next: Step }
-  | { readonly op: "anchor"; readonly anchor: Anchor; readonly next: Step }
+  | { readonly op: "anchor"; readonly holds: Anchor["holds"]; readonly next: Step }
   | Fork
   /** Notes the position in a slot. Group n starts at slot 2n and ends at the next. */
   | { readonly op: "mark"; readonly slot: number; readonly next: Step }
@@ -55,7 +55,7 @@ export function compileProgram(regex: Regex): Program {
       case "set":
         return { op: "take", set: node.set, next };
       case "anchor":
-        return { op: "anchor", anchor: node.anchor, next };
+        return { op: "anchor", holds: node.anchor.holds, next };
       case "sequence":
         return node.items.reduceRight((rest, item) => compile(item, rest), next);
       case "choice":
@@ -71,6 +71,7 @@ export function compileProgram(regex: Regex): Program {
       case "atomic":
         return { op: "atomic", body: compile(node.body, DONE), next };
       case "look": {
+        if (node.body.kind === "set") return { op: "anchor", holds: neighbourTest(node, node.body.set), next };
         const reach = node.behind ? longest(node.body) : undefined;
         return { op: "look", body: compile(node.body, DONE), negated: node.negated, reach, next };
       }
@@ -101,6 +102,11 @@ export function compileProgram(regex: Regex): Program {
 
   const start = compile({ kind: "group", index: 0, body: regex }, DONE);
   return { start, slots, hasBackreferences: nodes.some(({ kind }) => kind === "backreference") };
+}
+
+/** Most look-arounds test one character, and need no inner match. */
+function neighbourTest({ behind, negated }: Extract<Regex, { kind: "look" }>, set: CharSet): Anchor["holds"] {
+  return (text, at) => includes(set, text[behind ? at - 1 : at]) !== negated;
 }
 
 /** No match of the expression is longer. */

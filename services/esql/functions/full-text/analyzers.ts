@@ -1,8 +1,8 @@
+import { SluiceError } from "../../../../connectors/contract/errors.ts";
 import { type Sql, sql, text } from "../../../../connectors/contract/sql.ts";
 import { type CharSet, complement, intersection, unicodeSet, union } from "../../patterns/char-set.ts";
 import { setPattern } from "../../patterns/re2.ts";
 import { remembered } from "../../patterns/remembered.ts";
-import { CallProblem } from "../definition.ts";
 
 /** Splits text into words, in the same way for a query and for a column. */
 export interface Analyzer {
@@ -64,13 +64,16 @@ function lowerCase(value: string): string {
   return Array.from(value, (character) => [...character.toLowerCase()][0]).join("");
 }
 
-/** Throws `CallProblem` for an analyzer that only a cluster has. */
+/** Refuses an analyzer that only a cluster has. */
 export const analyzerNamed = remembered((name): Analyzer => {
   if (name === "keyword") return KEYWORD;
   const definition = DEFINITIONS.get(name);
   if (!definition) {
     const known = [...DEFINITIONS.keys(), "keyword"].join(", ");
-    throw new CallProblem(`The analyzer [${name}] works only on a field of an index; elsewhere use one of [${known}]`);
+    throw new SluiceError(
+      "verification_exception",
+      `The analyzer [${name}] works only on a field of an index; elsewhere use one of [${known}]`,
+    );
   }
   const { asciiWord, lowerCases } = definition;
   const word = definition.word();
