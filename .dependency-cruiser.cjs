@@ -10,7 +10,7 @@ module.exports = {
     rule(
       "engine-knows-no-source-type",
       "The engine and the languages see sources only through the contract and the namespace",
-      { path: "^services/(engine|esql)/" },
+      { path: "^services/(engine|language|esql|sql)/" },
       { path: "^(connectors|catalog)/", pathNot: ["^connectors/contract/", "^catalog/namespace\\.ts$"] },
     ),
     rule(
@@ -22,8 +22,8 @@ module.exports = {
     rule(
       "engine-knows-no-language",
       "Languages build on the engine",
-      { path: "^services/engine/" },
-      { path: "^services/esql/" },
+      { path: "^services/(engine|language)/" },
+      { path: "^services/(esql|sql)/" },
     ),
     rule(
       "ways-in-are-on-top",
@@ -31,11 +31,23 @@ module.exports = {
       { pathNot: "^services/(api|cli)/" },
       { path: "^services/(api|cli)/" },
     ),
+    rule(
+      "console-stands-apart",
+      "Nothing on the server builds on the browser's code",
+      { pathNot: "^services/console/" },
+      { path: "^services/console/" },
+    ),
+    rule(
+      "console-needs-no-node",
+      "Whatever the console imports runs in a browser",
+      { path: "^services/console/main\\.tsx$" },
+      { path: "^(node:)?(fs|path|crypto|stream|os|net|util|zlib|module)(/|$)|node_modules/@duckdb/", reachable: true },
+    ),
     rule("no-test-code", "The product needs nothing that is not installed with it", {}, { path: "^test/" }),
     rule(
       "declared-packages",
-      "Packages are in dependencies",
-      {},
+      "Packages are in dependencies, except those that are bundled into the console",
+      { pathNot: "^services/console/" },
       { dependencyTypes: ["npm-dev", "npm-no-pkg"], dependencyTypesNot: ["type-only"] },
     ),
   ],

@@ -39,6 +39,11 @@ export function text(value: string): Sql {
   return (pieces.length === 1 ? pieces[0] : `(${pieces.join(" || chr(0) || ")})`) as Sql;
 }
 
+/** SQL that DuckDB itself printed from a syntax tree or a type, and so has quoted. */
+export function printedByDuckDb(printed: string): Sql {
+  return printed as Sql;
+}
+
 export function identifier(name: string): Sql {
   return `"${name.replaceAll('"', '""')}"` as Sql;
 }

@@ -1,7 +1,7 @@
 import { text } from "node:stream/consumers";
 import { parse, stringify } from "lossless-json";
 import { SluiceError } from "../../connectors/contract/errors.ts";
-import type { Answer } from "../esql/run-esql.ts";
+import type { Answer } from "../language/answer.ts";
 
 export interface Result {
   readonly answer: Answer;

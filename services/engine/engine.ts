@@ -1,5 +1,5 @@
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { type DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
 import type { Settings } from "../../config/settings.ts";
 import { SourceChangedError } from "../../connectors/contract/errors.ts";
@@ -32,7 +32,7 @@ export class Engine {
       enable_external_file_cache: "false",
     });
     const connection = await instance.connect();
-    await configure(connection);
+    await configure(connection, [spoolFolder, ...settings.local_roots]);
     const callbacks = new Callbacks(connection);
     connection.closeSync();
     return new Engine(instance, {
@@ -72,7 +72,11 @@ export class Engine {
   }
 }
 
-async function configure(connection: DuckDBConnection): Promise<void> {
+/** From here on DuckDB opens no file outside `folders`, and no statement can change that. */
+async function configure(connection: DuckDBConnection, folders: readonly string[]): Promise<void> {
   await connection.run(sql`SET GLOBAL TimeZone = ${text("UTC")}`);
   await connection.run(sql`SET GLOBAL Calendar = ${text("gregorian")}`);
+  await connection.run(sql`SET allowed_directories = [${folders.map((folder) => text(resolve(folder)))}]`);
+  await connection.run(sql`SET enable_external_access = false`);
+  await connection.run(sql`SET lock_configuration = true`);
 }

@@ -1,5 +1,6 @@
 import { sql } from "../../connectors/contract/sql.ts";
 import type { JsonObject } from "../../connectors/contract/table.ts";
+import { combine } from "./combine.ts";
 import { interleave } from "./interleave.ts";
 import { Join, type JoinHost } from "./join.ts";
 import { JoinNotes } from "./join-notes.ts";
@@ -62,6 +63,8 @@ export class Execution implements JoinHost {
         return yield lasting(await this.#share(step), true);
       case "join":
         return yield* new Join(step, this, narrowing).pieces();
+      case "combine":
+        return yield await combine(step, this, narrowing);
     }
   }
 

@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../connectors/contract/table.ts";
+import { describeRounds } from "./combine.ts";
 import { sourceNames } from "./join-notes.ts";
 import { chooseJoinOrder } from "./join-order.ts";
 import { matchesNothing, NO_KEY_FILTERS, Scans } from "./scans.ts";
@@ -14,7 +15,7 @@ export async function explain(root: Step): Promise<JsonObject> {
     return {
       step: step.description,
       source: step.kind === "scan" ? scanSteps.indexOf(step) : undefined,
-      order: step.kind === "join" ? await describeOrder(step, scans) : undefined,
+      order: await describeOrder(step, scans),
       inputs: inputs.length > 0 ? inputs : undefined,
     };
   }
@@ -34,7 +35,12 @@ async function source(step: ScanStep, scans: Scans): Promise<JsonObject> {
   return { ...heading, estimated_rows: Math.round(rows), asked, local: [...local, ...withheld] };
 }
 
-async function describeOrder(join: JoinStep, scans: Scans): Promise<string> {
+async function describeOrder(step: Step, scans: Scans): Promise<string | undefined> {
+  if (step.kind === "combine") return describeRounds(step, scans);
+  return step.kind === "join" ? describeJoinOrder(step, scans) : undefined;
+}
+
+async function describeJoinOrder(join: JoinStep, scans: Scans): Promise<string> {
   const left = sourceNames(join.left);
   const right = sourceNames(join.right);
   const order = await chooseJoinOrder(join, scans, NO_KEY_FILTERS);

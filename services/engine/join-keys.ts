@@ -1,10 +1,11 @@
+import type { ColumnType } from "../../connectors/contract/column.ts";
 import type { Predicate } from "../../connectors/contract/predicate.ts";
 import type { Database } from "../../connectors/contract/query-context.ts";
 import { type Scalar, scalarOf } from "../../connectors/contract/scalar.ts";
-import { joinSql, sql } from "../../connectors/contract/sql.ts";
+import { joinSql, type Sql, sql } from "../../connectors/contract/sql.ts";
 import type { Relation } from "./relation.ts";
 import type { KeyFilters, Scans } from "./scans.ts";
-import type { JoinKey, JoinStep, ScanStep } from "./step.ts";
+import type { JoinStep, KeyTarget, ScanStep } from "./step.ts";
 
 export type Side = "left" | "right";
 
@@ -20,20 +21,35 @@ interface Surroundings {
   readonly narrowing: KeyFilters;
 }
 
-/** Turns the keys in the rows of side `from` into filters for the scans of the other side. */
+/** Keys that are in hand, and the scans that they may narrow. */
+export interface KeyOffer {
+  readonly key: Sql;
+  readonly type: ColumnType;
+  readonly targets: readonly KeyTarget[];
+}
+
+/** What the keys of side `from` offer to the other side. */
+export function offersOf(join: JoinStep, from: Side): KeyOffer[] {
+  return join.keys.map((key) => ({
+    key: key[from].name,
+    type: key.type,
+    targets: key[from === "left" ? "right" : "left"].targets,
+  }));
+}
+
+/** Turns the keys in `rows` into filters for other scans. */
 export async function deliverKeys(
-  join: JoinStep,
-  from: Side,
+  offers: readonly KeyOffer[],
   rows: readonly Relation[],
   { database, scans, narrowing }: Surroundings,
 ): Promise<KeyDelivery> {
   const narrowed = new Map<ScanStep, readonly Predicate[]>(narrowing);
   const sent = new Map<ScanStep, number | undefined>();
-  for (const key of join.keys) {
-    const { targets } = key[from === "left" ? "right" : "left"];
+  for (const offer of offers) {
+    const { targets } = offer;
     if (targets.length === 0) continue;
     const estimates = await Promise.all(targets.map(({ scan }) => scans.estimate(scan, narrowing)));
-    const keys = await distinctKeys(key, from, rows, Math.max(...estimates.map(({ maxKeys }) => maxKeys)), database);
+    const keys = await distinctKeys(offer, rows, Math.max(...estimates.map(({ maxKeys }) => maxKeys)), database);
     for (const [at, { scan, column, admit }] of targets.entries()) {
       if (!keys || keys.length > (estimates[at]?.maxKeys ?? 0)) {
         sent.set(scan, sent.get(scan));
@@ -49,16 +65,14 @@ export async function deliverKeys(
 
 /** In order, without null. Undefined if there are more than `most`: a list is never shortened. */
 async function distinctKeys(
-  key: JoinKey,
-  side: Side,
+  { key, type }: KeyOffer,
   rows: readonly Relation[],
   most: number,
   database: Database,
 ): Promise<Scalar[] | undefined> {
-  const { name } = key[side];
-  const parts = rows.map((part) => sql`SELECT ${name} AS key FROM (${part.sql}) WHERE ${name} IS NOT NULL`);
+  const parts = rows.map((part) => sql`SELECT ${key} AS key FROM (${part.sql}) WHERE ${key} IS NOT NULL`);
   const distinct = sql`SELECT DISTINCT key FROM (${joinSql(parts, sql`UNION ALL`)}) LIMIT ${Math.floor(most) + 1}`;
   const found = await database.rows(sql`SELECT key FROM (${distinct}) ORDER BY key`);
   if (found.length > most) return undefined;
-  return found.flatMap(([value]) => (value === null || value === undefined ? [] : [scalarOf(value, key.type)]));
+  return found.flatMap(([value]) => (value === null || value === undefined ? [] : [scalarOf(value, type)]));
 }

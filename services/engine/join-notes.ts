@@ -1,5 +1,5 @@
-import type { KeyDelivery, Side } from "./join-keys.ts";
-import { type JoinStep, type ScanStep, type Step, scansOf } from "./step.ts";
+import type { KeyDelivery } from "./join-keys.ts";
+import { type ScanStep, type Step, scansOf } from "./step.ts";
 
 interface Tally {
   readonly origin: string;
@@ -10,13 +10,13 @@ interface Tally {
 
 /** Tells the profile where join keys went. */
 export class JoinNotes {
-  readonly #tallies = new Map<JoinStep, Map<ScanStep, Tally>>();
+  readonly #tallies = new Map<Step, Map<ScanStep, Tally>>();
 
-  record(join: JoinStep, from: Side, sent: KeyDelivery["sent"]): void {
-    const tallies = this.#tallies.get(join) ?? new Map<ScanStep, Tally>();
-    this.#tallies.set(join, tallies);
+  record(from: Step, sent: KeyDelivery["sent"]): void {
+    const tallies = this.#tallies.get(from) ?? new Map<ScanStep, Tally>();
+    this.#tallies.set(from, tallies);
     for (const [scan, keys] of sent) {
-      const tally = tallies.get(scan) ?? { origin: sourceNames(join[from]), keys: 0, rounds: 0, readWhole: false };
+      const tally = tallies.get(scan) ?? { origin: sourceNames(from), keys: 0, rounds: 0, readWhole: false };
       tallies.set(scan, tally);
       if (keys === undefined) tally.readWhole = true;
       else {

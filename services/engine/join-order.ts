@@ -3,7 +3,7 @@ import { type Size, sizeOf } from "./size.ts";
 import { type JoinStep, scansOf } from "./step.ts";
 
 /** Reading this much is about as quick as one more round of requests. */
-const NEGLIGIBLE_COST = 20_000;
+export const NEGLIGIBLE_COST = 20_000;
 
 /** What a filter is taken to leave, where the source cannot tell. */
 const GUESSED_SELECTIVITY = 0.25;
@@ -35,6 +35,6 @@ export async function chooseJoinOrder(join: JoinStep, scans: Scans, narrowing: K
   return { kind: "left-first", patience: right.cost };
 }
 
-function weight(size: Size): number {
+export function weight(size: Size): number {
   return size.filtered ? size.cost * GUESSED_SELECTIVITY : size.cost;
 }

@@ -1,6 +1,6 @@
 import { SluiceError } from "../../connectors/contract/errors.ts";
 import { sql } from "../../connectors/contract/sql.ts";
-import { deliverKeys, type Side } from "./join-keys.ts";
+import { deliverKeys, offersOf, type Side } from "./join-keys.ts";
 import { type JoinNotes, sourceNames } from "./join-notes.ts";
 import { chooseJoinOrder } from "./join-order.ts";
 import { consume, type Piece, type Pieces } from "./piece.ts";
@@ -118,14 +118,14 @@ export class Join {
   async #sendKeys(from: Side, rows: readonly Relation[]): Promise<KeyFilters> {
     const { session, scans, notes } = this.#host;
     const surroundings = { database: session.database, scans, narrowing: this.#narrowing };
-    const { narrowing, sent } = await deliverKeys(this.#step, from, rows, surroundings);
-    notes.record(this.#step, from, sent);
+    const { narrowing, sent } = await deliverKeys(offersOf(this.#step, from), rows, surroundings);
+    notes.record(this.#step[from], sent);
     return narrowing;
   }
 
   #giveUpOnKeys(): KeyFilters {
     const targets = this.#step.keys.flatMap((key) => key.right.targets);
-    this.#host.notes.record(this.#step, "left", new Map(targets.map(({ scan }) => [scan, undefined])));
+    this.#host.notes.record(this.#step.left, new Map(targets.map(({ scan }) => [scan, undefined])));
     return this.#narrowing;
   }
 

@@ -36,11 +36,15 @@ export async function sizeOf(step: Step, scans: Scans, narrowing: KeyFilters): P
       return { ...input, rows: input.rows * share, cost: input.cost * share };
     }
     case "union":
-      return (await Promise.all(step.inputs.map(size))).reduce((sum, next) => ({
-        rows: sum.rows + next.rows,
-        cost: sum.cost + next.cost,
-        filtered: sum.filtered || next.filtered,
-      }));
+    case "combine":
+      return (await Promise.all(step.inputs.map(size))).reduce(
+        (sum, next) => ({
+          rows: sum.rows + next.rows,
+          cost: sum.cost + next.cost,
+          filtered: sum.filtered || next.filtered,
+        }),
+        { rows: 0, cost: 0, filtered: false },
+      );
     case "join": {
       const [left, right] = await Promise.all([size(step.left), size(step.right)]);
       // The side that goes first is paid in full, and narrows the other to about as many rows.

@@ -8,7 +8,8 @@ import type { Relation } from "./relation.ts";
  * What a front end hands to the engine. The steps say how rows flow and when they must be held; the SQL comes from
  * their functions, which are called once a batch is in hand and its lists are known.
  */
-export type Step = ScanStep | ValuesStep | MapStep | GatherStep | LimitStep | UnionStep | SharedStep | JoinStep;
+export type Step =
+  ScanStep | ValuesStep | MapStep | GatherStep | LimitStep | UnionStep | SharedStep | JoinStep | CombineStep;
 
 interface Described {
   /** One line for the explained plan. */
@@ -100,12 +101,31 @@ export interface KeyTarget {
   admit(key: Scalar): Scalar | undefined;
 }
 
+/** Holds all its inputs at once. They are read cheapest first, and the keys of those in hand narrow the others. */
+export interface CombineStep extends Described {
+  readonly kind: "combine";
+  readonly inputs: readonly Step[];
+  readonly links: readonly KeyLink[];
+  apply(inputs: readonly Relation[]): Relation;
+}
+
+/** Rows of the input `to` are of no use unless they match a key of the input `from`. */
+export interface KeyLink {
+  readonly from: Step;
+  /** An expression over the rows of `from`. */
+  readonly key: Sql;
+  readonly type: ColumnType;
+  readonly to: Step;
+  readonly targets: readonly KeyTarget[];
+}
+
 export function inputsOf(step: Step): readonly Step[] {
   switch (step.kind) {
     case "scan":
     case "values":
       return [];
     case "union":
+    case "combine":
       return step.inputs;
     case "join":
       return [step.left, step.right];

@@ -1,5 +1,4 @@
 import { createReadStream } from "node:fs";
-import type { Readable } from "node:stream";
 import type { Namespace } from "../../catalog/namespace.ts";
 import type { ColumnType } from "../../connectors/contract/column.ts";
 import { sql } from "../../connectors/contract/sql.ts";
@@ -9,6 +8,7 @@ import { explain } from "../engine/explain.ts";
 import { cellOf } from "../engine/relation.ts";
 import type { Session } from "../engine/session.ts";
 import { spoolText } from "../engine/spooled-text.ts";
+import type { Answer } from "../language/answer.ts";
 import { compile, type EsqlRequest } from "./compile.ts";
 import { nameOf } from "./emit/emitter.ts";
 import { jsonRowSql } from "./emit/json-sql.ts";
@@ -16,16 +16,11 @@ import { orderBySql } from "./emit/order-sql.ts";
 
 export type { EsqlRequest };
 
-/** A finished query, which can be read until its session closes. */
-export interface Answer {
-  readonly columns: readonly { readonly name: string; readonly type: ColumnType }[];
-  readonly rowCount: number;
-  /** The rows as JSON arrays with commas between them. */
-  jsonRows(): Readable;
-  profile(): JsonObject;
-}
-
-export async function runEsql(session: Session, namespace: Namespace, request: EsqlRequest): Promise<Answer> {
+export async function runEsql(
+  session: Session,
+  namespace: Namespace,
+  request: EsqlRequest,
+): Promise<Answer<ColumnType>> {
   const { steps, columns, order, timeZone } = await compile(session, namespace, request);
   const execution = new Execution(session, steps);
   const spooled = await execution.result((rows) => {

@@ -1,11 +1,11 @@
-import type { Column } from "../../connectors/contract/column.ts";
+import type { Column, ColumnType } from "../../connectors/contract/column.ts";
 import { normaliseZone } from "../../connectors/contract/dates/zone.ts";
 import type { JsonObject } from "../../connectors/contract/json.ts";
 import type { Comparison, Predicate } from "../../connectors/contract/predicate.ts";
 import type { Scalar } from "../../connectors/contract/scalar.ts";
 import { cidrRange, parseIp } from "../../connectors/contract/values/ip.ts";
-import { compared } from "../esql/pushdown/comparisons.ts";
-import type { EsqlType } from "../esql/types.ts";
+
+import { compared } from "../language/comparisons.ts";
 import { readDateMath } from "./date-math.ts";
 import { badFilter, type DslValue, valueIn } from "./dsl.ts";
 
@@ -60,14 +60,14 @@ export function termTest(column: Column, term: DslValue, now: bigint): Predicate
   return { kind: "and", operands: [compare(column, ">=", block.first, "ip"), compare(column, "<=", block.last, "ip")] };
 }
 
-function compare(column: Column, comparison: Comparison, value: Scalar, type: EsqlType): Predicate {
+function compare(column: Column, comparison: Comparison, value: Scalar, type: ColumnType): Predicate {
   const test = compared({ column, rounds: false }, comparison, value, type);
   if (!test) throw badFilter(`the ${column.type} column [${column.name}] cannot be compared that way`);
   return test;
 }
 
 /** The value as the column's type, or as a wider one that `compared` narrows. */
-function typed(value: DslValue, { name, type }: Column): [Scalar, EsqlType] {
+function typed(value: DslValue, { name, type }: Column): [Scalar, ColumnType] {
   const text = String(value);
   const number = text.trim() === "" ? Number.NaN : Number(text);
   if (["keyword", "text", "version"].includes(type)) return [text, type];

@@ -31,7 +31,8 @@ afterAll(async () => {
 function engineFor(overrides: Overrides) {
   folder ??= mkdtempSync(join(tmpdir(), "sluice-engine-"));
   const key = JSON.stringify(overrides ?? {});
-  const engine = engines.get(key) ?? Engine.start(defaultSettings({ ...overrides, data_dir: folder }));
+  const engine =
+    engines.get(key) ?? Engine.start(defaultSettings({ local_roots: [tmpdir()], ...overrides, data_dir: folder }));
   engines.set(key, engine);
   return engine;
 }

@@ -2,13 +2,13 @@ import type { Namespace } from "../../../catalog/namespace.ts";
 import type { ColumnType } from "../../../connectors/contract/column.ts";
 import type { Session } from "../../engine/session.ts";
 import type { RequestFilter } from "../../filter/request-filter.ts";
+import { positionOf } from "../../language/position.ts";
 import type { Emitter } from "../emit/emitter.ts";
 import type { Attribute, Site } from "../plan/expression.ts";
 import type { Query, Span } from "../syntax/ast.ts";
-import { positionOf } from "../syntax/position.ts";
-import type { Pipeline } from "./pipeline.ts";
 import { Problems } from "./problems.ts";
 import type { QuerySettings } from "./query-settings.ts";
+import type { Rows } from "./rows.ts";
 
 export interface AnalysisInput {
   readonly text: string;
@@ -18,7 +18,14 @@ export interface AnalysisInput {
   readonly filter: RequestFilter | undefined;
   readonly settings: QuerySettings;
   readonly emitter: Emitter;
+  /** Set while the text is a view's: the views that lead to it, itself included. */
+  readonly views?: readonly string[];
+  /** How many views the query has taken in so far, at any depth. */
+  readonly expansions: { count: number };
 }
+
+/** Passed in, since commands contain queries and queries contain commands. */
+type AnalyzeQuery = (query: Query, analysis: Analysis) => Promise<Rows>;
 
 /** The state of one pass over a query. */
 export class Analysis {
@@ -29,17 +36,13 @@ export class Analysis {
   readonly unknownColumns = new Set<string>();
   /** Raised only if this pass is the one that counts. */
   readonly warnings: string[] = [];
-  readonly subquery: (query: Query) => Promise<Pipeline>;
+  readonly analyzeQuery: AnalyzeQuery;
 
-  constructor(
-    input: AnalysisInput,
-    unmapped: readonly string[],
-    analyzeQuery: (query: Query, analysis: Analysis) => Promise<Pipeline>,
-  ) {
+  constructor(input: AnalysisInput, unmapped: readonly string[], analyzeQuery: AnalyzeQuery) {
     this.input = input;
     this.problems = new Problems(input.text);
     this.unmapped = unmapped;
-    this.subquery = (query) => analyzeQuery(query, this);
+    this.analyzeQuery = analyzeQuery;
   }
 
   attribute(label: string, type: ColumnType): Attribute {

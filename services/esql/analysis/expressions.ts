@@ -1,4 +1,5 @@
 import type { Scalar } from "../../../connectors/contract/scalar.ts";
+import { suggestion } from "../../language/closest-names.ts";
 import type { FunctionDefinition } from "../functions/definition.ts";
 import { FUNCTIONS_BY_NAME } from "../functions/table.ts";
 import { type Expression, type Literal, literal, reference } from "../plan/expression.ts";
@@ -9,7 +10,7 @@ import { Calls } from "./calls.ts";
 import { CASTS } from "./conversions.ts";
 import { inSubquery } from "./in-subquery.ts";
 import type { Pipeline } from "./pipeline.ts";
-import { INVALID, suggestion } from "./problems.ts";
+import { INVALID } from "./problems.ts";
 import { unsupportedFunction, unsupportedType } from "./unsupported.ts";
 
 /** Lets a command give some parts of an expression a meaning of its own. Undefined leaves the part as it is. */

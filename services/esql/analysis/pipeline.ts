@@ -1,24 +1,14 @@
-import { type Attribute, type Expression, type Literal, literal, reference } from "../plan/expression.ts";
+import { suggestion } from "../../language/closest-names.ts";
+import { type Expression, literal, reference } from "../plan/expression.ts";
 import type { OrderKey, Plan } from "../plan/plan.ts";
 import { withFields } from "../plan/traversal.ts";
-import type { Name, Span } from "../syntax/ast.ts";
+import type { Name, Query, Span } from "../syntax/ast.ts";
 import { isColumnType } from "../types.ts";
 import type { Analysis } from "./analysis.ts";
-import { INVALID, suggestion } from "./problems.ts";
+import { INVALID } from "./problems.ts";
+import type { NamedColumn, Rows, Variant } from "./rows.ts";
 
-/** What a name stands for. */
-export interface NamedColumn {
-  readonly attribute: Attribute;
-  /** Set if every row has this value, so that it can stand where a constant is needed. */
-  readonly constant?: Literal;
-  /** Set if the sources disagree on the type: the column as each of them has it, and null on the others' rows. */
-  readonly variants?: readonly Variant[];
-}
-
-export interface Variant {
-  readonly attribute: Attribute;
-  readonly sources: readonly string[];
-}
+export type { NamedColumn, Variant };
 
 /** A query as far as it has been analysed. Commands change it in place. */
 export class Pipeline {
@@ -43,6 +33,15 @@ export class Pipeline {
   /** The same columns over another plan, to be continued separately. */
   branch(plan: Plan): Pipeline {
     return Object.assign(new Pipeline(this.analysis, plan), { ...this, plan, columns: new Map(this.columns) });
+  }
+
+  /** Another query's rows as the source of a new one, whose LIMIT and FORK are yet to come. */
+  static over({ plan, columns, order, hasUnknownColumns }: Rows, analysis: Analysis): Pipeline {
+    return Object.assign(new Pipeline(analysis, plan), { columns, order, hasUnknownColumns });
+  }
+
+  static async ofSubquery(query: Query, analysis: Analysis): Promise<Pipeline> {
+    return Pipeline.over(await analysis.analyzeQuery(query, analysis), analysis);
   }
 
   /** Reports a name that is not there. */
@@ -86,6 +85,10 @@ export class Pipeline {
     this.columns.delete(name);
     this.columns.set(name, column);
   }
+}
+
+export function unknownSource(analysis: Analysis): Pipeline {
+  return Object.assign(new Pipeline(analysis, { kind: "row" }), { hasUnknownColumns: true });
 }
 
 export function expressionOf({ attribute, constant }: NamedColumn): Expression {

@@ -1,8 +1,7 @@
 import { SluiceError } from "../../../connectors/contract/errors.ts";
-import { closestNames } from "../closest-names.ts";
+import { positionOf } from "../../language/position.ts";
 import { type Literal, literal } from "../plan/expression.ts";
 import type { Span } from "../syntax/ast.ts";
-import { positionOf } from "../syntax/position.ts";
 
 /** Stands in for an expression whose problem is already reported, so that nothing built on it is reported again. */
 export const INVALID: Literal = literal("null", null);
@@ -22,17 +21,15 @@ export class Problems {
     return INVALID;
   }
 
+  /** In the order of the text. */
+  lines(): string[] {
+    return [...this.#found].sort(([, a], [, b]) => a - b).map(([line]) => line);
+  }
+
   throwIfAny(): void {
-    const lines = [...this.#found].sort(([, a], [, b]) => a - b).map(([line]) => line);
+    const lines = this.lines();
     if (lines.length === 0) return;
     const heading = `Found ${lines.length} ${lines.length === 1 ? "problem" : "problems"}`;
     throw new SluiceError("verification_exception", [heading, ...lines].join("\n"));
   }
-}
-
-/** `, did you mean [x]?`, or nothing. */
-export function suggestion(name: string, known: Iterable<string>): string {
-  const closest = closestNames(name, known);
-  if (closest.length === 0) return "";
-  return `, did you mean ${closest.length > 1 ? "any of " : ""}[${closest.join(", ")}]?`;
 }

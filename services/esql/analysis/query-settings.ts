@@ -1,6 +1,7 @@
 import { normaliseZone } from "../../../connectors/contract/dates/zone.ts";
+import { suggestion } from "../../language/closest-names.ts";
 import type { Setting } from "../syntax/ast.ts";
-import { Problems, suggestion } from "./problems.ts";
+import { Problems } from "./problems.ts";
 
 export interface QuerySettings {
   readonly timeZone: string;

@@ -1,6 +1,6 @@
 import { type ColumnType, SQL_TYPES } from "../../../connectors/contract/column.ts";
 import { type Sql, sql } from "../../../connectors/contract/sql.ts";
-import { closestNames } from "../closest-names.ts";
+import { closestNames } from "../../language/closest-names.ts";
 import { type CallContext, CallProblem } from "../functions/definition.ts";
 import { numberFormatException } from "../functions/numeric/failures.ts";
 import { naming } from "../patterns/pattern-reader.ts";
@@ -30,7 +30,7 @@ export function grok(patterns: readonly string[]): Extractor {
   return naming(`Invalid pattern [${patterns.join(", ")}] for grok`, () => {
     const expanded = patterns.map(expand);
     // Each is checked alone, since `a(` and `)b` would pass together.
-    if (expanded.length > 1) for (const each of expanded) parsePerlRegex(each, "oniguruma");
+    for (const each of expanded) parsePerlRegex(each, "oniguruma");
     const { regex, groupNames } = parsePerlRegex(expanded.map((each) => `(?:${each})`).join("|"), "oniguruma");
     const captures = groupNames.flatMap((name, at): Capture[] => {
       const [column = "", conversion = ""] = name?.split(":") ?? [];

@@ -1,6 +1,7 @@
 import type { ColumnType } from "../../../connectors/contract/column.ts";
 import { type Sql, sql } from "../../../connectors/contract/sql.ts";
 import { elementTextsSql, valueTextSql } from "../../../connectors/contract/values/value-text.ts";
+import { WHOLE_RANGES } from "../../language/whole-ranges.ts";
 import { parseTimeSpan } from "../time-span.ts";
 import { type Constant, type EsqlType, INSTANT, isOneOf, NUMERIC, ORDERED, STRING, WHOLE } from "../types.ts";
 import { toDateNanosSql, toDateSql } from "./conversion/to-instant.ts";
@@ -16,7 +17,7 @@ import {
   type ScalarFunction,
 } from "./definition.ts";
 import { finiteOrFail } from "./numeric/failures.ts";
-import { asDouble, WHOLE_RANGES } from "./numeric/whole.ts";
+import { asDouble } from "./numeric/whole.ts";
 
 type Described = Pick<ScalarFunction, "name" | "aliases" | "summary" | "examples">;
 

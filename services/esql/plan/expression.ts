@@ -1,6 +1,6 @@
 import type { ColumnType } from "../../../connectors/contract/column.ts";
+import type { Position } from "../../language/position.ts";
 import type { ScalarFunction } from "../functions/definition.ts";
-import type { Position } from "../syntax/position.ts";
 import type { Constant, EsqlType } from "../types.ts";
 
 /** A column of the plan. Its identity is the object; KEEP, DROP and RENAME only change which names point at it. */

@@ -1,7 +1,8 @@
 import type { KeyTarget } from "../../engine/step.ts";
+import { narrowed } from "../../language/whole-ranges.ts";
 import { type Attribute, type Expression, isCall } from "../plan/expression.ts";
 import type { Plan, Scan } from "../plan/plan.ts";
-import { columnView, narrowed } from "./column-view.ts";
+import { columnView } from "./column-view.ts";
 
 export interface KeyOrigin extends Omit<KeyTarget, "scan"> {
   readonly scan: Scan;

@@ -11,6 +11,7 @@ import {
 } from "../../../connectors/contract/predicate.ts";
 import type { Scalar } from "../../../connectors/contract/scalar.ts";
 import { cidrRange } from "../../../connectors/contract/values/ip.ts";
+import { compared, inInstants, listed, type Subject } from "../../language/comparisons.ts";
 import type { Emitter } from "../emit/emitter.ts";
 import { keepSql } from "../emit/row-sql.ts";
 import { COMPARISONS } from "../functions/comparison.ts";
@@ -21,7 +22,6 @@ import { parseLikePattern } from "../patterns/like.ts";
 import { describeExpression } from "../plan/describe.ts";
 import { type Attribute, attributesIn, type Call, call, type Expression } from "../plan/expression.ts";
 import { columnView } from "./column-view.ts";
-import { compared, inInstants, listed, type Subject } from "./comparisons.ts";
 
 type Columns = ReadonlyMap<Attribute, Column>;
 

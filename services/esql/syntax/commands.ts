@@ -1,4 +1,4 @@
-import { closestNames } from "../closest-names.ts";
+import { closestNames } from "../../language/closest-names.ts";
 import type { Command, CommandOf, SortItem } from "./ast.ts";
 import { parseLiteral, parseText } from "./constants.ts";
 import type { Cursor } from "./cursor.ts";

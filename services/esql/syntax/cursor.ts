@@ -1,10 +1,10 @@
+import { syntaxError } from "../../language/position.ts";
 import type { Query, Span } from "./ast.ts";
 import { hintFor, keyOf } from "./hints.ts";
 import { type LexerMode, readToken, type Token } from "./lexer.ts";
 import { MAX_EXPRESSION_DEPTH, TOO_DEEP } from "./nesting.ts";
 import { ParameterBinder } from "./parameter-binder.ts";
 import type { QueryParameters } from "./parameters.ts";
-import { syntaxError } from "./position.ts";
 
 const MAX_QUOTED_LENGTH = 60;
 

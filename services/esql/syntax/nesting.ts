@@ -1,5 +1,5 @@
+import { syntaxError } from "../../language/position.ts";
 import type { Command, Expression, Query, SourceCommand, SourcePattern, Span, Subquery } from "./ast.ts";
-import { syntaxError } from "./position.ts";
 
 export const MAX_EXPRESSION_DEPTH = 400;
 const MAX_COMMAND_DEPTH = 500;

@@ -1,7 +1,7 @@
-import { closestNames } from "../closest-names.ts";
+import { closestNames } from "../../language/closest-names.ts";
+import { syntaxError } from "../../language/position.ts";
 import type { Token } from "./lexer.ts";
 import type { QueryParameter, QueryParameters } from "./parameters.ts";
-import { syntaxError } from "./position.ts";
 
 type Style = "anonymous" | "positional" | "named";
 

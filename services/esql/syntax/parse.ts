@@ -1,3 +1,4 @@
+import { syntaxError } from "../../language/position.ts";
 import type { Command, Query, Setting, SourceCommand, Statement } from "./ast.ts";
 import { parseCommand, unknownCommand } from "./commands.ts";
 import { parseLiteralOrMap } from "./constants.ts";
@@ -7,7 +8,6 @@ import { isProcessingCommand, SOURCE_COMMANDS, UNSUPPORTED_SOURCE_COMMANDS } fro
 import { parseName } from "./names.ts";
 import { checkNesting } from "./nesting.ts";
 import { NO_PARAMETERS, type QueryParameters } from "./parameters.ts";
-import { syntaxError } from "./position.ts";
 import { parseFromBody } from "./sources.ts";
 import { skipUnsupportedCommand } from "./unsupported-command.ts";
 

@@ -1,6 +1,6 @@
+import { suggestion } from "../../../language/closest-names.ts";
 import type { CommandOf, NamePattern } from "../../syntax/ast.ts";
 import type { NamedColumn, Pipeline } from "../pipeline.ts";
-import { suggestion } from "../problems.ts";
 
 /** A column goes where the entry that claims it stands. An exact name beats a wildcard, which beats a lone `*`. */
 export function keep({ patterns }: CommandOf<"keep">, pipeline: Pipeline): void {

@@ -1,13 +1,14 @@
-import { UnknownSourceError } from "../../../../catalog/namespace.ts";
+import { UnknownSourceError, type View } from "../../../../catalog/namespace.ts";
 import { type Column, METADATA_TYPES } from "../../../../connectors/contract/column.ts";
 import { compareScalars } from "../../../../connectors/contract/scalar.ts";
 import type { Table } from "../../../../connectors/contract/table.ts";
+import { suggestion } from "../../../language/closest-names.ts";
 import { type Attribute, literal } from "../../plan/expression.ts";
 import type { CommandOf, Name, SourcePattern, Span } from "../../syntax/ast.ts";
 import type { Analysis } from "../analysis.ts";
-import { Pipeline } from "../pipeline.ts";
-import { suggestion } from "../problems.ts";
+import { Pipeline, unknownSource } from "../pipeline.ts";
 import { namesIn, Stack, type StackedPart } from "../stack.ts";
+import { inlineView } from "../views.ts";
 
 /** The request's filter and `unmapped_fields` do not apply to the source that a join looks rows up in. */
 export async function from(
@@ -19,18 +20,20 @@ export async function from(
   const filter = isLookedUp ? undefined : analysis.input.filter;
   const wanted = metadataColumns(metadata, analysis);
   const patterns = sources.filter((source) => source.kind === "pattern");
-  const tables = patterns.length === 0 ? [] : await findTables(patterns, analysis);
+  const views: View[] = [];
+  const tables = patterns.length === 0 ? [] : await findTables(patterns, views, analysis);
   const parts: StackedPart[] = (tables ?? []).map((table) => ({
     source: table.name,
     pipeline: scan(filter?.apply(table) ?? table, wanted, unmapped, span, analysis),
   }));
   const fields = [...namesIn(parts)].filter((name) => !wanted.has(name)).sort(compareScalars);
   if (!tables) parts.push({ source: "", pipeline: unknownSource(analysis) });
+  for (const view of views) parts.push({ source: view.name, pipeline: await inlineView(view, span, analysis, filter) });
   for (const source of sources) {
     if (source.kind === "subquery")
-      parts.push({ source: "a subquery", pipeline: await analysis.subquery(source.query) });
+      parts.push({ source: "a subquery", pipeline: await Pipeline.ofSubquery(source.query, analysis) });
   }
-  const tableNames = patterns.length === 0 ? [] : [...fields, ...wanted.keys()];
+  const tableNames = tables?.length === 0 ? [] : [...fields, ...wanted.keys()];
   const names = new Set([...tableNames, ...namesIn(parts), ...wanted.keys()]);
 
   const [only, second] = parts;
@@ -47,23 +50,24 @@ export async function from(
     const isMapped = tables?.some((table) => table.columns.some((each) => each.name === name));
     if (!isMapped) pipeline.append(name, column ?? pipeline.compute(literal("null", null), name, span));
   }
-  pipeline.limited = false;
   return pipeline;
 }
 
-export function unknownSource(analysis: Analysis): Pipeline {
-  return Object.assign(new Pipeline(analysis, { kind: "row" }), { hasUnknownColumns: true });
-}
-
+/** Views are added to `views` instead, to become part of the plan. */
 async function findTables(
   patterns: readonly SourcePattern[],
+  views: View[],
   analysis: Analysis,
 ): Promise<readonly Table[] | undefined> {
   const { namespace, settings } = analysis.input;
+  const openView = async (view: View): Promise<Table[]> => {
+    views.push(view);
+    return [];
+  };
   try {
     return await namespace.resolve(
       patterns.map(({ pattern }) => pattern),
-      settings,
+      { wildcardsMatchDatasets: settings.wildcardsMatchDatasets, openView },
     );
   } catch (error) {
     if (!(error instanceof UnknownSourceError)) throw error;

@@ -2,10 +2,11 @@ import { SQL_TYPES } from "../../../../connectors/contract/column.ts";
 import { type Sql, sql, text } from "../../../../connectors/contract/sql.ts";
 import { once } from "../../../../connectors/contract/values/once.ts";
 import { doubleTextSql } from "../../../../connectors/contract/values/value-text.ts";
+import { WHOLE_RANGES } from "../../../language/whole-ranges.ts";
 import { isOneOf, STRING } from "../../types.ts";
 import type { CallContext, Operand } from "../definition.ts";
 import { invalidArgument, numberFormatException, orFail } from "../numeric/failures.ts";
-import { WHOLE_RANGES, type WholeType } from "../numeric/whole.ts";
+import type { WholeType } from "../numeric/whole.ts";
 
 const DECIMAL = "[+-]?(?:[0-9]+\\.?[0-9]*|\\.[0-9]+)(?:[eE][+-]?[0-9]+)?";
 /** Java allows blanks around a double and a type letter after it. DuckDB's own cast would take `1_000` and `inf`. */

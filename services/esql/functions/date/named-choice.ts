@@ -1,5 +1,5 @@
 import { joinSql, type Sql, sql, text } from "../../../../connectors/contract/sql.ts";
-import { closestNames } from "../../closest-names.ts";
+import { closestNames } from "../../../language/closest-names.ts";
 import { type CallContext, CallProblem, type Operand } from "../definition.ts";
 import { allPresent } from "../numeric/failures.ts";
 

@@ -6,12 +6,6 @@ import { arithmeticException, orFail } from "./failures.ts";
 
 export type WholeType = (typeof WHOLE)[number];
 
-export const WHOLE_RANGES: Readonly<Record<WholeType, { readonly least: bigint; readonly greatest: bigint }>> = {
-  integer: { least: -(2n ** 31n), greatest: 2n ** 31n - 1n },
-  long: { least: -(2n ** 63n), greatest: 2n ** 63n - 1n },
-  unsigned_long: { least: 0n, greatest: 2n ** 64n - 1n },
-};
-
 /** The value in a type with room for the sum, difference or negation of any two of its kind. */
 export function widened({ sql: value, type }: Operand): Sql {
   return sql`CAST(${value} AS ${type === "integer" ? sql`BIGINT` : sql`HUGEINT`})`;

@@ -1,9 +1,7 @@
-import type { Column } from "../../../connectors/contract/column.ts";
-import { type Comparison, NEVER, type Predicate } from "../../../connectors/contract/predicate.ts";
-import type { Scalar } from "../../../connectors/contract/scalar.ts";
-import type { InstantRange } from "../functions/date/instant-range.ts";
-import type { EsqlType } from "../types.ts";
-import { type ColumnView, narrowed, neighbours, rangeOf, type WholeRange } from "./column-view.ts";
+import type { Column, ColumnType } from "../../connectors/contract/column.ts";
+import { type Comparison, NEVER, type Predicate } from "../../connectors/contract/predicate.ts";
+import type { Scalar } from "../../connectors/contract/scalar.ts";
+import { narrowed, neighbours, rangeOf, type WholeRange } from "./whole-ranges.ts";
 
 const EXACT_IN_DOUBLES = 2 ** 53;
 
@@ -17,7 +15,7 @@ export function compared(
   subject: Subject,
   comparison: Comparison,
   value: Scalar,
-  type: EsqlType,
+  type: ColumnType,
 ): Predicate | undefined {
   const { column } = subject;
   const isEquality = comparison === "=" || comparison === "!=";
@@ -35,7 +33,7 @@ export function compared(
 export function listed(
   subject: Subject,
   items: readonly Scalar[],
-  type: EsqlType,
+  type: ColumnType,
   negated: boolean,
 ): Predicate | undefined {
   const { column } = subject;
@@ -50,7 +48,10 @@ export function listed(
   return subject.within ? { kind: "and", operands: [test, between(subject, {})] } : test;
 }
 
-export function inInstants(subject: Subject, { from, to }: InstantRange): Predicate {
+export function inInstants(
+  subject: Subject,
+  { from, to }: { readonly from?: bigint; readonly to?: bigint },
+): Predicate {
   const ceiling = (nanos: bigint | undefined): bigint | undefined =>
     nanos === undefined ? undefined : neighbours(nanos, "date_nanos", subject.column.type)?.ceiling;
   const end = ceiling(to);

@@ -19,6 +19,13 @@ export function closestNames(name: string, known: Iterable<string>): string[] {
     .slice(0, MAX_SUGGESTIONS);
 }
 
+/** `, did you mean [x]?`, or nothing. */
+export function suggestion(name: string, known: Iterable<string>): string {
+  const closest = closestNames(name, known);
+  if (closest.length === 0) return "";
+  return `, did you mean ${closest.length > 1 ? "any of " : ""}[${closest.join(", ")}]?`;
+}
+
 function distanceBetween(wanted: string, candidate: string, allowed: number): number {
   // `status` for `http.status` is as likely a slip as one wrong letter.
   if (candidate.endsWith(`.${wanted}`)) return 1;

@@ -1,4 +1,4 @@
-import { SluiceError } from "../../../connectors/contract/errors.ts";
+import { SluiceError } from "../../connectors/contract/errors.ts";
 
 export interface Position {
   readonly line: number;
