@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { SluiceError } from "../connectors/contract/errors.ts";
 import { checkBody, fields, textField } from "./check-body.ts";
 import { rangeProblem } from "./time-range.ts";
 
@@ -79,4 +80,12 @@ export type Dashboard = Readonly<z.output<typeof dashboardDefinition>>;
 
 export function checkDashboardBody(body: unknown): DashboardBody {
   return checkBody(dashboardBody, body, "dashboard");
+}
+
+/** Refuses to replace a version that the sender has not seen. */
+export function nextVersion(name: string, { version }: DashboardBody, saved: Dashboard | undefined): number {
+  const current = saved?.version ?? 0;
+  if (version === undefined || version === current) return current + 1;
+  const event = saved ? `has been saved elsewhere, and is now at version ${current}` : "has been deleted";
+  throw new SluiceError("status_exception", `dashboard [${name}] ${event}. Load it again before changing it`);
 }

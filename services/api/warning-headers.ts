@@ -32,10 +32,3 @@ function encodeWarning(text: string): string {
   // Elastic's clients pass on only the warnings that start like this.
   return `299 Elasticsearch-${PROTOCOL_VERSION}-unknown "${quoted}"`;
 }
-
-/** The texts in a response's `Warning` headers, which a client gets joined by commas. */
-export function decodeWarnings(header: string): string[] {
-  return [...header.matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g)].map(([, quoted = ""]) =>
-    decodeURIComponent(quoted.replace(/\\(.)/g, "$1")),
-  );
-}

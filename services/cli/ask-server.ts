@@ -1,7 +1,7 @@
 import { request } from "undici";
 import { ConfigError } from "../../config/config-error.ts";
 import { type ErrorType, SluiceError } from "../../connectors/contract/errors.ts";
-import { decodeWarnings } from "../api/warning-headers.ts";
+import { decodeWarnings } from "../decode-warnings.ts";
 import type { Question } from "./question.ts";
 
 type ErrorBody = { readonly error?: { readonly type?: ErrorType; readonly reason?: string } } | undefined;

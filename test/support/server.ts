@@ -6,7 +6,7 @@ import { pino } from "pino";
 import { defaultSettings, type SettingsOverrides } from "../../config/defaults.ts";
 import type { Config } from "../../config/load-config.ts";
 import { startServer } from "../../services/api/server.ts";
-import { decodeWarnings } from "../../services/api/warning-headers.ts";
+import { decodeWarnings } from "../../services/decode-warnings.ts";
 import type { Sluice } from "../../services/sluice.ts";
 
 export interface Reply {

@@ -1,6 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { decodeWarnings, warningHeaders } from "../../../services/api/warning-headers.ts";
+import { warningHeaders } from "../../../services/api/warning-headers.ts";
+import { decodeWarnings } from "../../../services/decode-warnings.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 import { startSluice, type TestSluice } from "../../support/server.ts";
 

@@ -1,0 +1,49 @@
+import { SluiceError } from "../../connectors/contract/errors.ts";
+import type { Sluice } from "../sluice.ts";
+import type { Call, Route } from "./route.ts";
+import { catalogEntries, dashboardEntries, importEntries, readEntries } from "./transfer.ts";
+
+const NDJSON = "application/x-ndjson";
+
+export function transferRoutes({ catalog }: Sluice): Route[] {
+  async function exportAll(call: Call): Promise<undefined> {
+    const patterns = (call.parameters.get("dashboards") ?? "*").split(",").filter(Boolean);
+    const entries = [
+      ...(isOn(call, "catalog", true) ? catalogEntries(catalog) : []),
+      ...dashboardEntries(catalog, patterns),
+    ];
+    call.response.type(NDJSON).send(entries.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
+  }
+
+  function importAll(call: Call): Promise<object> {
+    return importEntries(catalog, readEntries(ndjsonBody(call)), isOn(call, "overwrite", false));
+  }
+
+  return [
+    { method: "get", path: "/_export", parameters: ["dashboards", "catalog"], handle: exportAll },
+    { method: "post", path: "/_import", parameters: ["overwrite"], handle: importAll },
+  ];
+}
+
+function isOn({ parameters }: Call, name: string, fallback: boolean): boolean {
+  const given = parameters.get(name) ?? `${fallback}`;
+  if (["", "true", "false"].includes(given)) return given !== "false";
+  throw new SluiceError("illegal_argument_exception", `[${name}] must be true or false`);
+}
+
+function ndjsonBody({ request }: Call): string {
+  // Insisting also keeps out other sites' pages, since a browser sends this type only with the server's consent.
+  if (request.is(NDJSON) === false) {
+    throw new SluiceError("illegal_argument_exception", `An import is sent with [Content-Type: ${NDJSON}]`, {
+      status: 406,
+    });
+  }
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(request.body);
+  } catch {
+    throw new SluiceError(
+      "x_content_parse_exception",
+      "Nothing was imported. The file is not UTF-8 text; save it as UTF-8",
+    );
+  }
+}

@@ -1,0 +1,142 @@
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import type { Catalog } from "../../catalog/catalog.ts";
+import { checkBody, fields, objectField, textField } from "../../catalog/check-body.ts";
+import { redactedSettings } from "../../catalog/secret-rules.ts";
+import { SluiceError } from "../../connectors/contract/errors.ts";
+import { parseView } from "../esql/analysis/views.ts";
+
+/** In the order of their import, since each may rest on those before it. */
+const KINDS = ["data_source", "dataset", "view", "dashboard"] as const;
+
+const entrySchema = fields({
+  kind: z.enum(KINDS, `must be one of [${KINDS.join(", ")}]`),
+  name: textField,
+  /** The body that the kind's own PUT takes. */
+  definition: objectField,
+  enabled: z.boolean("must be true or false").optional(),
+});
+
+/** One line of an export. */
+export type Entry = z.output<typeof entrySchema>;
+export type NumberedEntry = Entry & { readonly line: number };
+
+export interface ImportOutcome {
+  readonly imported: Pick<Entry, "kind" | "name">[];
+  readonly unchanged: Pick<Entry, "kind" | "name">[];
+}
+
+export function catalogEntries(catalog: Catalog): Entry[] {
+  const state = (enabled: boolean): object => (enabled ? {} : { enabled });
+  return [
+    ...catalog.dataSources(["*"]).map((source): Entry => {
+      const { name, type, description, enabled } = source;
+      return {
+        kind: "data_source",
+        name,
+        definition: { type, description, settings: redactedSettings(source) },
+        ...state(enabled),
+      };
+    }),
+    ...catalog
+      .datasets(["*"])
+      .map(
+        ({ name, enabled, origin, ...definition }): Entry => ({ kind: "dataset", name, definition, ...state(enabled) }),
+      ),
+    ...catalog.views(["*"]).map(({ name, ...definition }): Entry => ({ kind: "view", name, definition })),
+  ];
+}
+
+export function dashboardEntries(catalog: Catalog, patterns: readonly string[]): Entry[] {
+  return catalog
+    .dashboards(patterns)
+    .map(({ name, version, ...definition }) => ({ kind: "dashboard", name, definition }));
+}
+
+const keyOf = ({ kind, name }: Entry): string => `${kind} [${name}]`;
+
+function refusal(line: number, error: unknown): unknown {
+  if (!(error instanceof SluiceError)) return error;
+  return new SluiceError(error.type, `Nothing was imported. Line ${line}: ${error.message}`, { status: error.status });
+}
+
+export function readEntries(text: string): NumberedEntry[] {
+  const entries = new Map<string, NumberedEntry>();
+  for (const [at, json] of text.split("\n").entries()) {
+    if (!json.trim()) continue;
+    try {
+      const entry = checkBody(entrySchema, parseLine(json), "line");
+      const twin = entries.get(keyOf(entry));
+      if (twin) throw new SluiceError("illegal_argument_exception", `${keyOf(entry)} is also on line ${twin.line}`);
+      entries.set(keyOf(entry), { ...entry, line: at + 1 });
+    } catch (error) {
+      throw refusal(at + 1, error);
+    }
+  }
+  if (entries.size === 0)
+    throw new SluiceError("illegal_argument_exception", "There is nothing to import: the file is empty");
+  return KINDS.flatMap((kind) => [...entries.values()].filter((entry) => entry.kind === kind));
+}
+
+function parseLine(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    // The parser's own message would quote the line, which may hold a secret.
+    throw new SluiceError(
+      "x_content_parse_exception",
+      "it is not valid JSON; NDJSON has one whole object on each line",
+    );
+  }
+}
+
+/** All or nothing. What is already there, just as given, is left alone. */
+export async function importEntries(
+  catalog: Catalog,
+  entries: readonly NumberedEntry[],
+  overwrite: boolean,
+): Promise<ImportOutcome> {
+  const outcome: ImportOutcome = { imported: [], unchanged: [] };
+  await catalog.changeTogether(async (draft) => {
+    const present = new Map(
+      [...catalogEntries(draft), ...dashboardEntries(draft, ["*"])].map((entry) => [
+        keyOf(entry),
+        JSON.stringify(entry),
+      ]),
+    );
+    const disabledSources: string[] = [];
+    for (const { line, ...entry } of entries) {
+      const { kind, name, enabled } = entry;
+      const before = present.get(keyOf(entry));
+      const isSame = before !== undefined && isDeepStrictEqual(JSON.parse(before), entry);
+      (isSame ? outcome.unchanged : outcome.imported).push({ kind, name });
+      if (isSame) continue;
+      if (before !== undefined && !overwrite) {
+        throw refusal(
+          line,
+          new SluiceError("status_exception", `another ${keyOf(entry)} exists; import with [overwrite] to replace it`),
+        );
+      }
+      await put(draft, entry).catch((error) => Promise.reject(refusal(line, error)));
+      if (kind === "data_source" && enabled === false) disabledSources.push(name);
+    }
+    // Last, since a disabled source takes no new datasets.
+    await draft.enableDataSources(disabledSources, false);
+  });
+  return outcome;
+}
+
+async function put(catalog: Catalog, { kind, name, definition, enabled = true }: Entry): Promise<unknown> {
+  switch (kind) {
+    case "data_source":
+      await catalog.putDataSource(name, definition);
+      return catalog.enableDataSources([name], true);
+    case "dataset":
+      await catalog.putDataset(name, definition);
+      return catalog.enableDatasets([name], enabled);
+    case "view":
+      return catalog.putView(name, definition, parseView);
+    case "dashboard":
+      return catalog.putDashboard(name, definition);
+  }
+}

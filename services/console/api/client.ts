@@ -1,0 +1,43 @@
+import { isInteger, isSafeNumber, parse, stringify } from "lossless-json";
+
+interface Options {
+  /** Sent as JSON, unless it is a `Blob`. */
+  readonly body?: unknown;
+  readonly signal?: AbortSignal;
+  readonly headers?: Readonly<Record<string, string>>;
+}
+
+export function apiUrl(path: string): string {
+  return new URL(`..${path}`, location.href).href;
+}
+
+/** Throws the server's own reason when it refuses. */
+export async function send(method: string, path: string, { body, signal, headers }: Options = {}): Promise<Response> {
+  const response = await fetch(apiUrl(path), {
+    method,
+    signal,
+    headers: { accept: "application/json", "content-type": "application/json", ...headers },
+    body: body instanceof Blob ? body : stringify(body),
+  }).catch((error) => {
+    throw signal?.aborted
+      ? error
+      : new Error("Sluice did not answer. Check that the server is running, and try again.");
+  });
+  if (response.ok) return response;
+  const refusal = await response.json().catch(() => undefined);
+  throw new Error(refusal?.error?.reason ?? `The server answered ${response.status} ${response.statusText}`);
+}
+
+/** Whole numbers past 2^53 become `bigint`. */
+export async function readJson<Body>(response: Response): Promise<Body> {
+  const text = await response.text().catch(() => {
+    throw new Error("The answer broke off before its end. Try again.");
+  });
+  return parse(text, undefined, (digits) =>
+    isInteger(digits) && !isSafeNumber(digits) ? BigInt(digits) : Number(digits),
+  ) as Body;
+}
+
+export async function request<Body>(method: string, path: string, options?: Options): Promise<Body> {
+  return readJson(await send(method, path, options));
+}

@@ -1,0 +1,129 @@
+import { decodeWarnings } from "../../decode-warnings.ts";
+import { readJson, request, send } from "./client.ts";
+
+export type Language = "esql" | "sql";
+export type Scalar = string | number | bigint | boolean | null;
+export type Cell = Scalar | object;
+export type Row = readonly Cell[];
+export type Facts = Readonly<Record<string, unknown>>;
+
+export interface Column {
+  readonly name: string;
+  readonly type: string;
+}
+
+export interface Rows {
+  readonly columns: readonly Column[];
+  readonly rows: readonly Row[];
+}
+
+export interface Question {
+  readonly language: Language;
+  readonly query: string;
+  /** What `?name` may stand for. Only those that the query mentions are sent. */
+  readonly parameters: ReadonlyMap<string, Scalar>;
+}
+
+export interface Answer extends Rows {
+  readonly milliseconds: number;
+  readonly warnings: readonly string[];
+  readonly profile: Profile | undefined;
+}
+
+export interface Profile {
+  readonly sources: readonly (Facts & { readonly name: string; readonly class: string })[];
+  readonly joins: readonly string[];
+}
+
+export interface Progress {
+  readonly fraction: number | null;
+  readonly rows: number;
+  readonly bytes: number;
+}
+
+export interface PlanStep {
+  readonly step: string;
+  readonly source?: number;
+  readonly order?: string;
+  readonly inputs?: readonly PlanStep[];
+}
+
+export interface PlannedSource {
+  readonly name: string;
+  readonly class: string;
+  readonly columns: readonly string[];
+  readonly estimated_rows: number;
+  readonly asked: Facts | null;
+  readonly local: readonly { readonly what: string; readonly why: string }[];
+}
+
+export interface Explanation {
+  readonly plan: PlanStep;
+  readonly sources: readonly PlannedSource[];
+}
+
+interface AnswerBody {
+  readonly columns: readonly Column[];
+  readonly values?: readonly Row[];
+  readonly rows?: readonly Row[];
+  readonly warnings?: readonly string[];
+  readonly profile?: Profile;
+}
+
+const PATHS: Readonly<Record<Language, string>> = { esql: "/_query", sql: "/_sql" };
+const PROGRESS_INTERVAL = 400;
+
+export function mentions(query: string, parameter: string): boolean {
+  return query.match(/\?\w+/g)?.includes(`?${parameter}`) ?? false;
+}
+
+function bodyOf({ query, parameters }: Question): object {
+  const params = [...parameters].filter(([name]) => mentions(query, name)).map(([name, value]) => ({ [name]: value }));
+  return { query, params: params.length > 0 ? params : undefined };
+}
+
+/** Aborting closes the connection, which cancels the work at the sources. Watching also asks for the profile. */
+export async function runQuery(
+  question: Question,
+  signal?: AbortSignal,
+  watch?: (progress: Progress) => void,
+): Promise<Answer> {
+  const started = performance.now();
+  const id = `console-${crypto.getRandomValues(new Uint32Array(2)).join("-")}`;
+  const stopWatching = watch && watchProgress(id, watch);
+  const response = await send("POST", PATHS[question.language], {
+    body: { ...bodyOf(question), profile: watch && true },
+    headers: { "x-opaque-id": id },
+    signal,
+  }).finally(stopWatching);
+  const { columns, values, rows, warnings, profile } = await readJson<AnswerBody>(response);
+  return {
+    columns,
+    rows: values ?? rows ?? [],
+    profile,
+    warnings: warnings ?? decodeWarnings(response.headers.get("warning") ?? ""),
+    milliseconds: performance.now() - started,
+  };
+}
+
+export function explainQuery(question: Question, signal: AbortSignal): Promise<Explanation> {
+  return request("POST", `${PATHS[question.language]}/explain`, { body: bodyOf(question), signal });
+}
+
+function watchProgress(id: string, watch: (progress: Progress) => void): () => void {
+  type Running = { readonly queries: Record<string, { readonly opaque_id?: string; readonly progress?: Progress }> };
+  let isWatching = true;
+  async function look(): Promise<void> {
+    // Progress is a courtesy: the query's own answer reports any failure.
+    const running = await request<Running>("GET", "/_query/queries").catch(() => undefined);
+    if (!isWatching || !running) return;
+    const progress = Object.values(running.queries).find(({ opaque_id }) => opaque_id === id)?.progress;
+    if (progress) watch(progress);
+    timer = setTimeout(look, PROGRESS_INTERVAL);
+  }
+  let timer = setTimeout(look, PROGRESS_INTERVAL);
+  return () => {
+    isWatching = false;
+    clearTimeout(timer);
+  };
+}

@@ -1,0 +1,75 @@
+import type { VNode } from "preact";
+import { useEffect, useErrorBoundary } from "preact/hooks";
+import { listDashboards } from "./api/dashboards.ts";
+import { CatalogPage } from "./catalog/catalog-page.tsx";
+import { DashboardList } from "./dashboards/dashboard-list.tsx";
+import { DashboardPage } from "./dashboards/dashboard-page.tsx";
+import logo from "./logo.svg";
+import { QueryPage } from "./query/query-page.tsx";
+import { linkTo, type Route, route } from "./route.ts";
+import { Button } from "./ui/button.tsx";
+import { Icon } from "./ui/icon.tsx";
+import { Empty, Problem } from "./ui/states.tsx";
+import { theme, toggleTheme } from "./ui/theme.ts";
+import { Toast } from "./ui/toast.tsx";
+
+const SECTIONS = [
+  ["query", "Query"],
+  ["dashboards", "Dashboards"],
+  ["catalog", "Catalog"],
+] as const;
+
+export function App(): VNode {
+  const [section] = route.value.path;
+  const isDark = theme.value === "dark";
+  useEffect(() => {
+    document.title = `${SECTIONS.find(([name]) => name === section)?.[1] ?? "Console"} · Sluice`;
+  }, [section]);
+  return (
+    <>
+      <header class="top">
+        <span class="brand">
+          <img src={logo} alt="" width="24" height="24" /> Sluice
+        </span>
+        <nav aria-label="Sections">
+          {SECTIONS.map(([name, label]) => (
+            <a key={name} href={linkTo([name])} aria-current={name === section ? "page" : undefined}>
+              <Icon name={name} /> {label}
+            </a>
+          ))}
+        </nav>
+        <Button
+          quiet
+          icon={isDark ? "sun" : "moon"}
+          label={`Use the ${isDark ? "light" : "dark"} theme`}
+          onClick={toggleTheme}
+        />
+      </header>
+      <main>
+        {/* The catalog keeps its list, its filter and the focus from one entry to the next. */}
+        <Page key={section === "catalog" ? section : route.value.visit} {...route.value} />
+      </main>
+      <Toast />
+    </>
+  );
+}
+
+function Page({ path: [section, name, ...rest], parameters }: Route): VNode {
+  const [crash] = useErrorBoundary();
+  if (crash) return <Problem title="The console failed to draw this page" error={crash} />;
+  if (section === undefined) return <Home />;
+  if (section === "query") return <QueryPage parameters={parameters} />;
+  if (section === "catalog") return <CatalogPage kind={name} name={rest[0]} />;
+  if (section === "dashboards") return name ? <DashboardPage name={name} parameters={parameters} /> : <DashboardList />;
+  return <Empty icon="warning" title="There is no such page" />;
+}
+
+/** Opens the only dashboard if there is just one, as in the demo, and otherwise the editor. */
+function Home(): null {
+  useEffect(() => {
+    listDashboards()
+      .catch(() => [])
+      .then(([first, second]) => location.replace(linkTo(first && !second ? ["dashboards", first.name] : ["query"])));
+  }, []);
+  return null;
+}

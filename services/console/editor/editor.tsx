@@ -1,0 +1,100 @@
+import { acceptCompletion, autocompletion, closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { bracketMatching } from "@codemirror/language";
+import { type Diagnostic, linter, setDiagnostics } from "@codemirror/lint";
+import { EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Language, Question } from "../api/queries.ts";
+import { completionSource } from "./completion.ts";
+import { HIGHLIGHTING } from "./highlighting.ts";
+import { placeProblems, syntaxProblem } from "./problems.ts";
+
+export const LANGUAGES = [
+  ["esql", "ES|QL"],
+  ["sql", "SQL"],
+] as const;
+
+interface Props extends Question {
+  readonly onChange: (query: string) => void;
+  readonly onRun: () => void;
+  /** The server's refusal, which is underlined while the text is the one refused. */
+  readonly failure: { readonly query: string; readonly reason: string } | undefined;
+  readonly takesFocus?: boolean;
+}
+
+const EXAMPLES: Readonly<Record<Language, string>> = {
+  esql: "FROM logs | WHERE status >= 500 | STATS errors = COUNT(*) BY service",
+  sql: "SELECT service, COUNT(*) AS errors FROM logs WHERE status >= 500 GROUP BY service",
+};
+
+// The editor writes a style sheet of its own, which the content security policy admits only with this.
+const STYLE_NONCE = document.querySelector<HTMLMetaElement>("meta[name=style-nonce]")?.content ?? "";
+
+export function Editor(props: Props): VNode {
+  const { language, query, failure, takesFocus } = props;
+  const parent = useRef<HTMLDivElement>(null);
+  const view = useRef<EditorView>(null);
+  const latest = useRef(props);
+  latest.current = props;
+
+  useLayoutEffect(() => {
+    const created = createView(parent.current as HTMLElement, language, () => latest.current);
+    view.current = created;
+    if (takesFocus) created.focus();
+    return () => created.destroy();
+  }, [language, takesFocus]);
+
+  useLayoutEffect(() => {
+    const { state, dispatch } = view.current as EditorView;
+    if (state.doc.toString() !== query) dispatch({ changes: { from: 0, to: state.doc.length, insert: query } });
+  }, [query]);
+
+  useLayoutEffect(() => {
+    const { state, dispatch } = view.current as EditorView;
+    if (failure?.reason) dispatch(setDiagnostics(state, diagnose(state.doc.toString(), latest.current)));
+  }, [failure?.reason]);
+
+  return <div class="editor" ref={parent} />;
+}
+
+function diagnose(text: string, { language, parameters, failure }: Props): Diagnostic[] {
+  const refusal = failure?.query === text ? failure.reason : undefined;
+  const reason = refusal ?? (language === "esql" ? syntaxProblem(text, parameters) : undefined);
+  return placeProblems(reason ?? "", text).map((problem) => ({ ...problem, severity: "error" }));
+}
+
+function createView(parent: HTMLElement, language: Language, props: () => Props): EditorView {
+  const run = (): boolean => {
+    props().onRun();
+    return true;
+  };
+  const view = new EditorView({
+    parent,
+    doc: props().query,
+    extensions: [
+      EditorView.cspNonce.of(STYLE_NONCE),
+      EditorView.contentAttributes.of({ "aria-label": "Query" }),
+      EditorView.lineWrapping,
+      EditorView.updateListener.of(({ docChanged, state }) => docChanged && props().onChange(state.doc.toString())),
+      // Tab takes a completion if one is open, and otherwise leaves the editor.
+      keymap.of([
+        { key: "Mod-Enter", run },
+        { key: "Tab", run: acceptCompletion },
+        ...closeBracketsKeymap,
+        ...defaultKeymap,
+        ...historyKeymap,
+      ]),
+      lineNumbers(),
+      history(),
+      closeBrackets(),
+      bracketMatching(),
+      placeholder(EXAMPLES[language]),
+      HIGHLIGHTING[language],
+      autocompletion({ override: [completionSource(language, () => props().parameters)], icons: false }),
+      linter(({ state }) => diagnose(state.doc.toString(), props())),
+    ],
+  });
+  view.dispatch({ selection: { anchor: view.state.doc.length } });
+  return view;
+}

@@ -1,0 +1,43 @@
+import type { VNode } from "preact";
+import { loadCatalog, tablesOf } from "../api/catalog.ts";
+import type { Language } from "../api/queries.ts";
+import { esqlSource, sqlName } from "../editor/quote-name.ts";
+import { linkTo } from "../route.ts";
+import { Button } from "../ui/button.tsx";
+import { Empty } from "../ui/states.tsx";
+import { useLoad } from "../ui/use-action.ts";
+
+const MAX_STARTERS = 8;
+
+export function firstRowsQuery(language: Language, table: string): string {
+  return language === "sql" ? `SELECT * FROM ${sqlName(table)} LIMIT 100` : `FROM ${esqlSource(table)}\n| LIMIT 100`;
+}
+
+/** Somewhere to begin, before the first query. */
+export function Starters({ language, onChoose }: { language: Language; onChoose: (query: string) => void }): VNode {
+  const { value: tables } = useLoad(async () => tablesOf(await loadCatalog()), []);
+  if (tables?.length === 0) {
+    return (
+      <Empty icon="catalog" title="There is nothing to query yet">
+        <p>Connect a bucket, a folder or a cluster first.</p>
+        <Button primary href={linkTo(["catalog"])}>
+          Open the catalog
+        </Button>
+      </Empty>
+    );
+  }
+  return (
+    <Empty icon="query" title="Write a query, or start from a table">
+      <p>
+        <kbd>Ctrl</kbd> <kbd>Enter</kbd> runs it, and <kbd>Ctrl</kbd> <kbd>Space</kbd> completes a name.
+      </p>
+      <div class="row">
+        {tables?.slice(0, MAX_STARTERS).map(({ kind, name }) => (
+          <Button key={name} icon={kind} onClick={() => onChoose(firstRowsQuery(language, name))}>
+            {name}
+          </Button>
+        ))}
+      </div>
+    </Empty>
+  );
+}

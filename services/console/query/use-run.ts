@@ -1,0 +1,44 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { type Answer, type Progress, type Question, runQuery } from "../api/queries.ts";
+
+export interface Run {
+  readonly question: Question;
+  readonly state: "running" | "answered" | "failed" | "cancelled";
+  readonly progress?: Progress;
+  readonly answer?: Answer;
+  readonly error?: Error;
+}
+
+export interface Runner {
+  readonly run: Run | undefined;
+  /** The server's refusal, as the editor takes it. */
+  readonly failure: { readonly query: string; readonly reason: string } | undefined;
+  start(question: Question): void;
+  cancel(): void;
+}
+
+/** One query at a time: starting another, or leaving the page, cancels the one that runs. */
+export function useRun(): Runner {
+  const [run, setRun] = useState<Run>();
+  const running = useRef<AbortController>(null);
+  useEffect(() => () => running.current?.abort(), []);
+  return {
+    run,
+    failure: run?.error && { query: run.question.query, reason: run.error.message },
+    start(question) {
+      running.current?.abort();
+      running.current = new AbortController();
+      const { signal } = running.current;
+      const report = (news: Omit<Run, "question">): unknown => signal.aborted || setRun({ question, ...news });
+      report({ state: "running" });
+      runQuery(question, signal, (progress) => report({ state: "running", progress })).then(
+        (answer) => report({ state: "answered", answer }),
+        (error) => report({ state: "failed", error }),
+      );
+    },
+    cancel() {
+      running.current?.abort();
+      setRun((last) => last && { question: last.question, state: "cancelled" });
+    },
+  };
+}

@@ -1,0 +1,80 @@
+import type { VNode } from "preact";
+import { useId, useRef, useState } from "preact/hooks";
+import { rangeProblem, type TimeRange } from "../../../catalog/time-range.ts";
+import { Button } from "../ui/button.tsx";
+import { TextField } from "../ui/fields.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { describeRange, PRESETS, zoomedOut } from "./time-range.ts";
+
+interface Props {
+  readonly range: TimeRange;
+  readonly onChange: (range: TimeRange) => void;
+  /** No query on the page has `?_tstart` or `?_tend`. */
+  readonly isUnused: boolean;
+}
+
+export function TimePicker({ range, onChange, isUnused }: Props): VNode {
+  const id = useId();
+  const popover = useRef<HTMLFormElement>(null);
+  const [draft, setDraft] = useState(range);
+  const problem = rangeProblem(draft, Date.now());
+
+  function choose(chosen: TimeRange): void {
+    popover.current?.hidePopover();
+    onChange(chosen);
+  }
+
+  function prepare({ currentTarget }: MouseEvent): void {
+    const { bottom, right } = (currentTarget as HTMLElement).getBoundingClientRect();
+    popover.current?.style.setProperty("inset", `${bottom + 6}px auto auto ${Math.max(8, right - 420)}px`);
+    setDraft(range);
+  }
+
+  return (
+    <div class="joined">
+      <button type="button" class="button" popovertarget={id} onClick={prepare} title="Time range">
+        <Icon name="clock" /> <span class={isUnused ? "muted" : undefined}>{describeRange(range)}</span>
+        <small>{isUnused ? "not used" : "UTC"}</small>
+      </button>
+      <form
+        id={id}
+        ref={popover}
+        popover="auto"
+        class="time-picker"
+        aria-label="Time range"
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (!problem) choose(draft);
+        }}
+      >
+        <div class="presets">
+          {PRESETS.map(([from, label]) => (
+            <Button
+              key={from}
+              quiet
+              pressed={range.from === from && range.to === "now"}
+              onClick={() => choose({ from, to: "now" })}
+            >
+              {label}
+            </Button>
+          ))}
+        </div>
+        <div class="stack">
+          <TextField label="From" value={draft.from} onChange={(from) => setDraft({ ...draft, from })} />
+          <TextField label="To" value={draft.to} onChange={(to) => setDraft({ ...draft, to })} />
+          <Button primary submit disabled={problem !== undefined}>
+            Apply
+          </Button>
+          {problem ? (
+            <small class="bad">{problem}</small>
+          ) : (
+            <small>
+              A query takes the range as <code>?_tstart</code> and <code>?_tend</code>.
+            </small>
+          )}
+        </div>
+      </form>
+      <Button icon="zoom_out" label="Zoom out" onClick={() => onChange(zoomedOut(range, Date.now()))} />
+    </div>
+  );
+}
