@@ -4,9 +4,11 @@ import type { Settings } from "../config/settings.ts";
 import { SluiceError } from "../connectors/contract/errors.ts";
 import type { QueryContext } from "../connectors/contract/query-context.ts";
 import type { JsonObject, Table } from "../connectors/contract/table.ts";
+import { checkDashboardBody, type Dashboard, nextVersion } from "./dashboard.ts";
 import { gone, replaced, switched, without } from "./definition-edits.ts";
 import {
   checkChangeable,
+  checkNotTaken,
   checkRoom,
   checkUnused,
   datasetsOn,
@@ -14,12 +16,18 @@ import {
   draftDataset,
   withConfigured,
 } from "./definition-rules.ts";
-import type { DataSourceDefinition, DatasetDefinition, Definitions } from "./definitions.ts";
-import { checkName, findMatching, findNamed } from "./names.ts";
+import {
+  checkViewBody,
+  type DataSourceDefinition,
+  type DatasetDefinition,
+  type Definitions,
+  type ViewDefinition,
+} from "./definitions.ts";
+import { checkName, findMatching, findNamed, type Kind } from "./names.ts";
 import type { Namespace } from "./namespace.ts";
 import { freshNames, within } from "./resolution/index-names.ts";
 import { PATIENCE, QueryNamespace } from "./resolution/query-namespace.ts";
-import { clashesOf } from "./resolution/select-names.ts";
+import { type Clash, clashesOf, indicesNamed, type KnownNames } from "./resolution/select-names.ts";
 import { Connections } from "./sources/connections.ts";
 import { type CatalogStore, fileStore } from "./store/catalog-store.ts";
 import { SecretBox } from "./store/secret-box.ts";
@@ -31,7 +39,7 @@ export interface InspectedDataset {
   readonly files: JsonObject | undefined;
 }
 
-/** The data sources and datasets. A change is stored before it takes effect, and one that fails changes nothing. */
+/** The data sources, datasets and views. A change is stored before it takes effect, and one that fails changes nothing. */
 export class Catalog {
   readonly #settings: Settings;
   readonly #store: CatalogStore;
@@ -39,6 +47,7 @@ export class Catalog {
   readonly #connections: Connections;
   readonly #oneAtATime = pLimit(1);
   #definitions: Definitions;
+  #revision = 0;
 
   private constructor(config: Config, store: CatalogStore, secretBox: SecretBox, stored: Definitions) {
     this.#settings = config.settings;
@@ -52,6 +61,11 @@ export class Catalog {
   static async open(config: Config, store: CatalogStore = fileStore(config.settings.data_dir)): Promise<Catalog> {
     const secretBox = await SecretBox.open(config.settings.data_dir, config.encryptionKey);
     return new Catalog(config, store, secretBox, await loadDefinitions(store));
+  }
+
+  /** Grows with every change and every refresh, after which a query may give another answer. */
+  get revision(): number {
+    return this.#revision;
   }
 
   namespace(context: QueryContext): Namespace {
@@ -83,7 +97,8 @@ export class Catalog {
   async putDataset(name: string, body: unknown): Promise<void> {
     checkName("dataset", name);
     // Outside the queue, so that a slow cluster holds up no other change.
-    await this.#checkNameIsFree(draftDataset(name, body, this.#definitions));
+    const draft = draftDataset(name, body, this.#definitions);
+    await this.#checkNameIsFree("dataset", name, (indices) => clashesOf(draft, indices));
     await this.#change((current) => {
       const previous = current.datasets.get(name);
       checkChangeable("dataset", previous);
@@ -93,6 +108,64 @@ export class Catalog {
         throw new SluiceError("illegal_argument_exception", `data source [${dataset.data_source}] is disabled`);
       }
       return { datasets: replaced(current.datasets, [dataset]) };
+    });
+  }
+
+  views(patterns: readonly string[]): ViewDefinition[] {
+    return findMatching("view", this.#definitions.views, patterns);
+  }
+
+  /** `checkQuery` throws if the text is no view. The catalog knows no query language. */
+  async putView(name: string, body: unknown, checkQuery: (query: string) => void): Promise<void> {
+    checkName("view", name);
+    const view = { name, ...checkViewBody(body) };
+    checkQuery(view.query);
+    await this.#checkNameIsFree("view", name, (indices) => indicesNamed(name, indices));
+    await this.#change(({ views, datasets }) => {
+      checkNotTaken("view", name, "dataset", datasets);
+      if (!views.has(name)) checkRoom("view", views.size, this.#settings.limits.max_views);
+      return { views: replaced(views, [view]) };
+    });
+  }
+
+  deleteViews(names: readonly string[]): Promise<void> {
+    return this.#change(({ views }) => {
+      for (const name of names) findNamed("view", views, name);
+      return { views: without(views, names) };
+    });
+  }
+
+  dashboards(patterns: readonly string[]): Dashboard[] {
+    return findMatching("dashboard", this.#definitions.dashboards, patterns);
+  }
+
+  /** Gives the dashboard's new version. */
+  async putDashboard(name: string, body: unknown): Promise<number> {
+    checkName("dashboard", name);
+    const given = checkDashboardBody(body);
+    let version = 0;
+    await this.#change(({ dashboards }) => {
+      version = nextVersion(name, given, dashboards.get(name));
+      if (!dashboards.has(name)) checkRoom("dashboard", dashboards.size, this.#settings.limits.max_dashboards);
+      return { dashboards: replaced(dashboards, [{ name, ...given, version }]) };
+    });
+    return version;
+  }
+
+  deleteDashboards(names: readonly string[]): Promise<void> {
+    return this.#change(({ dashboards }) => {
+      for (const name of names) findNamed("dashboard", dashboards, name);
+      return { dashboards: without(dashboards, names) };
+    });
+  }
+
+  /** Makes many changes as one. They are tried on a draft, which is stored only if all of them succeed. */
+  changeTogether(makeChanges: (draft: Catalog) => Promise<void>): Promise<void> {
+    return this.#change(async (current) => {
+      const config = { settings: this.#settings, dataSources: [], datasets: [] };
+      const draft = new Catalog(config, { ...this.#store, write: async () => {} }, this.#secretBox, current);
+      await makeChanges(draft).finally(() => draft.close());
+      return draft.#definitions;
     });
   }
 
@@ -124,6 +197,7 @@ export class Catalog {
   /** Drops the datasets' cached metadata. */
   refreshDatasets(patterns: readonly string[]): void {
     for (const dataset of this.datasets(patterns)) this.#forget(dataset);
+    this.#revision++;
   }
 
   /** Tests a saved source, a body, or a body as an edit of the saved source, whose secrets it then keeps. */
@@ -169,6 +243,7 @@ export class Catalog {
       const moved = oldSources.flatMap(({ name }) => datasetsOn(name, before));
       for (const dataset of [...gone(before.datasets, after.datasets), ...moved]) this.#forget(dataset);
       this.#definitions = after;
+      this.#revision++;
       await Promise.allSettled(oldSources.map((source) => this.#connections.to(source).retire()));
     });
   }
@@ -192,7 +267,11 @@ export class Catalog {
   }
 
   /** A cluster that does not answer is passed over; a clash there is reported by the first query that meets it. */
-  async #checkNameIsFree(dataset: DatasetDefinition): Promise<void> {
+  async #checkNameIsFree(
+    kind: Kind,
+    name: string,
+    clashes: (indices: KnownNames["indices"]) => Clash[],
+  ): Promise<void> {
     const sources = this.dataSources(["*"]).filter(({ enabled }) => enabled);
     const answers = await Promise.all(
       sources.map(async (source) => {
@@ -200,11 +279,11 @@ export class Catalog {
         return [source.name, (await within(PATIENCE.candidate, asking)) ?? []] as const;
       }),
     );
-    const [clash] = clashesOf(dataset, new Map(answers));
+    const [clash] = clashes(new Map(answers));
     if (!clash) return;
     throw new SluiceError(
       "resource_already_exists_exception",
-      `dataset [${dataset.name}] cannot be created: the ${clash.kind} [${clash.source}:${dataset.name}] has that name`,
+      `${kind} [${name}] cannot be created: the ${clash.kind} [${clash.source}:${name}] has that name`,
     );
   }
 }

@@ -4,7 +4,10 @@ import { findMatching, type Kind } from "./names.ts";
 
 type Definition = DataSourceDefinition | DatasetDefinition;
 
-export function replaced<T extends Definition>(all: ReadonlyMap<string, T>, changed: readonly T[]): Map<string, T> {
+export function replaced<T extends { readonly name: string }>(
+  all: ReadonlyMap<string, T>,
+  changed: readonly T[],
+): Map<string, T> {
   return byName([...all.values(), ...changed]);
 }
 

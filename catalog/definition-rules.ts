@@ -26,11 +26,21 @@ export function draftDataSource(name: string, body: unknown, previous?: DataSour
 
 export function draftDataset(name: string, body: unknown, definitions: Definitions): DatasetDefinition {
   const dataset = { name, ...checkDatasetBody(body), enabled: definitions.datasets.get(name)?.enabled ?? true };
+  checkNotTaken("dataset", name, "view", definitions.views);
   const source = findNamed("data source", definitions.dataSources, dataset.data_source);
   const type = sourceType(source.type);
   const secret = type.secretKeys.find((key) => Object.hasOwn(dataset.settings ?? {}, key));
   if (secret) throw invalidSettings([`[${secret}] is a secret, which belongs in data source [${source.name}]`]);
   return { ...dataset, settings: type.checkDataset(dataset) };
+}
+
+/** Datasets and views share one namespace. */
+export function checkNotTaken(kind: Kind, name: string, holder: Kind, taken: ReadonlyMap<string, unknown>): void {
+  if (!taken.has(name)) return;
+  throw new SluiceError(
+    "resource_already_exists_exception",
+    `${kind} [${name}] cannot be created: a ${holder} has that name`,
+  );
 }
 
 export function checkChangeable(kind: Kind, definition: DataSourceDefinition | DatasetDefinition | undefined): void {
@@ -70,7 +80,7 @@ export function withConfigured(
   config: Config,
   checkSource: (source: DataSourceDefinition) => void,
 ): Definitions {
-  const all = { dataSources: new Map(stored.dataSources), datasets: new Map(stored.datasets) };
+  const all = { ...stored, dataSources: new Map(stored.dataSources), datasets: new Map(stored.datasets) };
   addEach("data source", config.dataSources, all.dataSources, ({ name, body, origin }) => {
     const { source, newSecrets } = draftDataSource(name, body);
     const configured = { ...source, secrets: newSecrets, origin };

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { checkBody, fields, objectField, textField } from "./check-body.ts";
+import type { Dashboard } from "./dashboard.ts";
 
 export type Fields = Readonly<Record<string, unknown>>;
 
@@ -22,6 +23,15 @@ const datasetBody = fields({
   settings: optional(objectField),
   mappings: optional(objectField),
 });
+
+const viewBody = fields({
+  query: textField.max(10_000, "must not be longer than 10000 characters"),
+  description: optional(description),
+});
+
+export function checkViewBody(body: unknown): z.output<typeof viewBody> {
+  return checkBody(viewBody, body, "view");
+}
 
 export type DataSourceBody = z.output<typeof dataSourceBody>;
 export type DatasetBody = z.output<typeof datasetBody>;
@@ -46,6 +56,10 @@ export const dataSourceDefinition = dataSourceBody.extend({
 
 export const datasetDefinition = datasetBody.extend(state);
 
+export const viewDefinition = viewBody.extend({ name: z.string() });
+
+export type ViewDefinition = Readonly<z.output<typeof viewDefinition>>;
+
 interface Origin {
   /** Where in the configuration it is defined. Such a definition is never stored, and the API cannot change it. */
   readonly origin?: string;
@@ -58,6 +72,8 @@ export type DatasetDefinition = Readonly<z.output<typeof datasetDefinition>> & O
 export interface Definitions {
   readonly dataSources: ReadonlyMap<string, DataSourceDefinition>;
   readonly datasets: ReadonlyMap<string, DatasetDefinition>;
+  readonly views: ReadonlyMap<string, ViewDefinition>;
+  readonly dashboards: ReadonlyMap<string, Dashboard>;
 }
 
 export function byName<T extends { readonly name: string }>(definitions: Iterable<T>): Map<string, T> {

@@ -1,7 +1,7 @@
 import { SluiceError } from "../connectors/contract/errors.ts";
 import { matchesWildcard } from "../connectors/contract/wildcard.ts";
 
-export type Kind = "data source" | "dataset" | "view";
+export type Kind = "data source" | "dataset" | "view" | "dashboard";
 
 const MAX_NAME_BYTES = 255;
 

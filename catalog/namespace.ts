@@ -12,6 +12,14 @@ export interface Namespace {
 
 export interface ResolveOptions {
   readonly wildcardsMatchDatasets: boolean;
+  /** Gives the tables that stand for a view, since only a front end can read one. Without it a view is refused. */
+  openView?(view: View): Promise<readonly Table[]>;
+}
+
+/** A stored ES|QL query. */
+export interface View {
+  readonly name: string;
+  readonly query: string;
 }
 
 /** A front end turns this into its own error, with the position and a suggestion. */

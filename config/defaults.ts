@@ -36,6 +36,8 @@ const DEFAULTS: Settings = {
     max_footer_size: 64 * MB,
     max_data_sources: 100,
     max_datasets: 1000,
+    max_views: 500,
+    max_dashboards: 500,
     request_body: 10 * MB,
     memory: Math.min(4 * GB, Math.floor(totalmem() / 2)),
     spool: 2 * GB,

@@ -78,6 +78,8 @@ export const settingsSchema = section({
     max_footer_size: size("1kb"),
     max_data_sources: count(0, 1000),
     max_datasets: count(0, 10_000),
+    max_views: count(0, 10_000),
+    max_dashboards: count(0, 10_000),
     request_body: size("1kb"),
     memory: size("64mb"),
     spool: size("1mb"),

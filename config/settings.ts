@@ -32,6 +32,8 @@ export interface Settings {
     readonly max_footer_size: number;
     readonly max_data_sources: number;
     readonly max_datasets: number;
+    readonly max_views: number;
+    readonly max_dashboards: number;
     /** A request's body, after decompression. */
     readonly request_body: number;
     readonly memory: number;

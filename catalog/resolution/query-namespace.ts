@@ -4,7 +4,7 @@ import type { QueryContext } from "../../connectors/contract/query-context.ts";
 import type { Table } from "../../connectors/contract/table.ts";
 import type { DataSourceDefinition, DatasetDefinition, Definitions } from "../definitions.ts";
 import { findNamed, isWildcard } from "../names.ts";
-import type { Namespace, ResolveOptions } from "../namespace.ts";
+import type { Namespace, ResolveOptions, View } from "../namespace.ts";
 import type { IndexName, Indices, Source } from "../sources/source.ts";
 import { sourceType } from "../sources/source-types.ts";
 import { freshNames, namesWithin, within } from "./index-names.ts";
@@ -44,7 +44,9 @@ export class QueryNamespace implements Namespace {
   async resolve(texts: readonly string[], options: ResolveOptions): Promise<readonly Table[]> {
     const patterns = texts.map((text) => parseSourcePattern(text, this.#now));
     const targets = await this.#select(patterns, options);
-    const tables = await Promise.all(targets.map((target) => this.#open(target, patterns)));
+    const tables = await Promise.all(
+      targets.map((target) => ("view" in target ? openView(target.view, options) : this.#open(target, patterns))),
+    );
     return tables.flat();
   }
 
@@ -85,7 +87,8 @@ export class QueryNamespace implements Namespace {
       if (!reachesSource({ source }, cluster)) continue;
       if (excludes) needs = source !== undefined && name === "*" ? needs.filter((need) => need === "clash") : needs;
       else if (source !== undefined || isWildcard(name)) needs.push("required");
-      else needs.push(this.#definitions.datasets.has(name) ? "clash" : "candidate");
+      else
+        needs.push(this.#definitions.datasets.has(name) || this.#definitions.views.has(name) ? "clash" : "candidate");
     }
     return NEEDS.findLast((need) => needs.includes(need)) ?? "none";
   }
@@ -116,7 +119,10 @@ export class QueryNamespace implements Namespace {
     return ask((indices) => namesWithin(indices, PATIENCE[need])).catch(() => undefined);
   }
 
-  async #open(target: Target, patterns: readonly SourcePattern[]): Promise<readonly Table[]> {
+  async #open(
+    target: Exclude<Target, { view: unknown }>,
+    patterns: readonly SourcePattern[],
+  ): Promise<readonly Table[]> {
     if ("source" in target) {
       const { source, expressions } = target;
       return this.#once(`${source}:${expressions}`, source, ({ indices }) =>
@@ -141,6 +147,11 @@ export class QueryNamespace implements Namespace {
     this.#opened.set(key, tables);
     return tables;
   }
+}
+
+function openView(view: View, options: ResolveOptions): Promise<readonly Table[]> {
+  if (options.openView) return options.openView(view);
+  throw new SluiceError("illegal_argument_exception", `[${view.name}] is a view, which cannot be used here`);
 }
 
 function whyDisabled({ name, enabled, data_source }: DatasetDefinition, all: Definitions): string | undefined {

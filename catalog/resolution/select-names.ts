@@ -99,7 +99,9 @@ function include(selection: Selection, pattern: SourcePattern, known: KnownNames
   const exact = isExact(pattern);
   const datasets = exact || known.wildcardsMatchDatasets ? datasetsMatching(pattern, known) : [];
   for (const dataset of datasets) selection.set(dataset.name, { dataset });
-  const views = [...known.views.values()].filter(({ name }) => pattern.source === undefined && matchesWildcard(pattern.name, name));
+  const views = [...known.views.values()].filter(
+    ({ name }) => pattern.source === undefined && matchesWildcard(pattern.name, name),
+  );
   for (const view of views) selection.set(view.name, { view });
   let found = datasets.length + views.length > 0;
   if (found && exact) return true;

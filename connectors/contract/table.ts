@@ -12,7 +12,7 @@ export type { Json, JsonObject };
 export interface Table {
   /** The name that messages and profiles use. */
   readonly name: string;
-  readonly class: "dataset" | "index";
+  readonly class: "dataset" | "index" | "view";
   /** Role `data`, in the source's own order. */
   readonly columns: readonly Column[];
   /** The names from `METADATA_TYPES` that this source fills. */
@@ -126,6 +126,8 @@ export interface Batch {
   readonly lists: readonly boolean[];
   /** True if it is known that no batch follows, which spares a small scan the copy into a table. */
   readonly last: boolean;
+  /** How many of the rows that `estimate` counts were read for this batch. It serves only to show progress. */
+  readonly rowsRead?: number;
   /** Frees the files or tables behind it. The engine may call it after the iteration has ended. */
   release(): Promise<void>;
   /** Turns an error that DuckDB raised while reading this batch into one that names the file and the cause. */

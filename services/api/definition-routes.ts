@@ -10,7 +10,7 @@ interface Operations {
   get(patterns: readonly string[]): object;
   put(name: string, body: unknown): Promise<void>;
   delete(names: readonly string[]): Promise<void>;
-  enable(patterns: readonly string[], enabled: boolean): Promise<void>;
+  enable?(patterns: readonly string[], enabled: boolean): Promise<void>;
 }
 
 /** The routes that every kind of definition has. */
@@ -21,6 +21,7 @@ export function definitionRoutes(base: string, operations: Operations): Route[] 
     parameters: TIMEOUTS,
     handle: (call) => make(call).then(() => ACKNOWLEDGED),
   });
+  const { enable } = operations;
   return [
     {
       method: "get",
@@ -30,8 +31,9 @@ export function definitionRoutes(base: string, operations: Operations): Route[] 
     },
     change("put", "", ({ name, request }) => operations.put(name, jsonBody(request))),
     change("delete", "", ({ names }) => operations.delete(names)),
-    change("post", "/_enable", ({ names }) => operations.enable(names, true)),
-    change("post", "/_disable", ({ names }) => operations.enable(names, false)),
+    ...(enable
+      ? [true, false].map((on) => change("post", on ? "/_enable" : "/_disable", ({ names }) => enable(names, on)))
+      : []),
   ];
 }
 

@@ -4,6 +4,7 @@ import type { Settings } from "../../config/settings.ts";
 import { normaliseLocale } from "../../connectors/contract/dates/locale.ts";
 import { normaliseZone } from "../../connectors/contract/dates/zone.ts";
 import { SluiceError } from "../../connectors/contract/errors.ts";
+import type { Json } from "../../connectors/contract/json.ts";
 import { flag } from "../../connectors/storage/check-settings.ts";
 import type { EsqlRequest } from "../esql/run-esql.ts";
 import { readParameters } from "../esql/syntax/parameters.ts";
@@ -47,7 +48,6 @@ export function readQueryRequest(body: unknown, server: Settings): QueryRequest 
   if (!query?.trim()) {
     throw new SluiceError("action_request_validation_exception", "Validation Failed: 1: [query] is required;");
   }
-  refuseIfAsked("filter", given.filter, "write the condition as a WHERE");
   refuseIfAsked("columnar", given.columnar, "results come as rows");
   refuseIfAsked("tables", given.tables, "use LOOKUP JOIN with a dataset or an index");
   refuseIfAsked("approximation", given.approximation || settings?.approximation, "answers are always exact");
@@ -57,6 +57,7 @@ export function readQueryRequest(body: unknown, server: Settings): QueryRequest 
   return {
     query,
     params: readParameters(given.params),
+    filter: (given.filter ?? undefined) as Json | undefined,
     timeZone: normalised("time_zone", settings?.time_zone ?? given.time_zone, normaliseZone, "Europe/Paris"),
     locale: normalised("locale", given.locale, normaliseLocale, "en-US"),
     pushdown: settings?.pushdown ?? true,

@@ -30,6 +30,8 @@ export class Engine {
       temp_directory: join(spoolFolder, "spill"),
       // It would keep spool files in memory after their one use.
       enable_external_file_cache: "false",
+      // The instance holds nothing but single queries' tables, so one query's internal error need not end all others.
+      disable_database_invalidation: "true",
     });
     const connection = await instance.connect();
     await configure(connection, [spoolFolder, ...settings.local_roots]);

@@ -6,12 +6,14 @@ import type { Json } from "../../connectors/contract/json.ts";
 import type { Session } from "../engine/session.ts";
 import type { Step } from "../engine/step.ts";
 import { RequestFilter } from "../filter/request-filter.ts";
+import type { AnalysisInput } from "./analysis/analysis.ts";
 import { type AnalyzedQuery, analyze } from "./analysis/analyze.ts";
 import { applySettings } from "./analysis/query-settings.ts";
 import type { Emitter } from "./emit/emitter.ts";
 import { rowWarnings } from "./emit/row-warnings.ts";
 import { toSteps } from "./emit/steps.ts";
 import { optimize } from "./rules/optimize.ts";
+import type { Setting } from "./syntax/ast.ts";
 import type { QueryParameters } from "./syntax/parameters.ts";
 import { parse } from "./syntax/parse.ts";
 
@@ -33,9 +35,21 @@ export interface CompiledQuery extends Omit<AnalyzedQuery, "plan"> {
 
 /** text → syntax tree → typed plan → optimized plan → the engine's steps. */
 export async function compile(session: Session, namespace: Namespace, request: EsqlRequest): Promise<CompiledQuery> {
+  const statement = parse(request.query, request.params);
+  const input = analysisInput(session, namespace, request, statement.settings);
+  const analyzed = await analyze(statement.query, input);
+  const steps = toSteps(optimize(analyzed, input.emitter, request.pushdown), input.emitter, request.pushdown);
+  return { steps, columns: analyzed.columns, order: analyzed.order, timeZone: input.settings.timeZone };
+}
+
+export function analysisInput(
+  session: Session,
+  namespace: Namespace,
+  request: Omit<EsqlRequest, "params">,
+  statements: readonly Setting[],
+): AnalysisInput {
   const { query: text, pushdown, wildcardsMatchDatasets } = request;
-  const statement = parse(text, request.params);
-  const settings = applySettings(text, statement.settings, {
+  const settings = applySettings(text, statements, {
     timeZone: checked("time_zone", request.timeZone ?? "UTC", normaliseZone),
     unmappedFields: "default",
     wildcardsMatchDatasets,
@@ -50,9 +64,7 @@ export async function compile(session: Session, namespace: Namespace, request: E
     report: rowWarnings(session.database, (message) => session.warn(message)),
     nextId: () => ++lastId,
   };
-  const analyzed = await analyze(statement.query, { text, session, namespace, filter, settings, emitter });
-  const steps = toSteps(optimize(analyzed, emitter, pushdown), emitter, pushdown);
-  return { steps, columns: analyzed.columns, order: analyzed.order, timeZone: settings.timeZone };
+  return { text, session, namespace, filter, settings, emitter, expansions: { count: 0 } };
 }
 
 function checked(field: string, written: string, normalise: (written: string) => string | undefined): string {

@@ -28,6 +28,7 @@ function world({ west = async () => WEST, sources = [], datasets = [] } = {}) {
       ...sources,
     ]),
     datasets: byName([...DATASETS, ...datasets]),
+    views: new Map(),
   };
   const connections = new Map(
     [...definitions.dataSources.keys()].map((name) => [

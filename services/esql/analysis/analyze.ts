@@ -5,13 +5,13 @@ import { Analysis, type AnalysisInput } from "./analysis.ts";
 import { drop, keep, rename } from "./commands/columns.ts";
 import { extract } from "./commands/extract.ts";
 import { fork } from "./commands/fork.ts";
-import { from, unknownSource } from "./commands/from.ts";
+import { from } from "./commands/from.ts";
 import { inlineStats } from "./commands/inline-stats.ts";
 import { join } from "./commands/join.ts";
 import { dedup, limit, sort, takeFirst } from "./commands/order.ts";
 import { evaluate, expand, row, sample, showInfo, where } from "./commands/rows.ts";
 import { stats } from "./commands/stats.ts";
-import type { Pipeline } from "./pipeline.ts";
+import { type Pipeline, unknownSource } from "./pipeline.ts";
 import { unsupportedCommand } from "./unsupported.ts";
 
 const DEFAULT_LIMIT = 1000;
@@ -47,7 +47,7 @@ export async function analyze(query: Query, input: AnalysisInput): Promise<Analy
   return { plan: pipeline.plan, columns, order: pipeline.order };
 }
 
-async function analyzeQuery({ source, commands }: Query, analysis: Analysis): Promise<Pipeline> {
+export async function analyzeQuery({ source, commands }: Query, analysis: Analysis): Promise<Pipeline> {
   const pipeline = await start(source, analysis);
   await applyAll(commands, pipeline);
   return pipeline;

@@ -2,7 +2,7 @@ import { type Expression, reference } from "../plan/expression.ts";
 import type { JoinCondition } from "../plan/plan.ts";
 import type * as ast from "../syntax/ast.ts";
 import { joinCondition } from "./join-keys.ts";
-import type { Pipeline } from "./pipeline.ts";
+import { Pipeline } from "./pipeline.ts";
 import { INVALID } from "./problems.ts";
 
 /** Adds a join that marks each row with the result of the test, and gives that mark. */
@@ -12,7 +12,7 @@ export async function inSubquery(
   pipeline: Pipeline,
 ): Promise<Expression> {
   const { analysis } = pipeline;
-  const inner = await analysis.subquery(node.query);
+  const inner = await Pipeline.ofSubquery(node.query, analysis);
   const names = [...inner.columns.keys()];
   if (inner.hasUnknownColumns) return INVALID;
   if (names.length !== tested.length) {

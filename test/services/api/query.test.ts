@@ -120,7 +120,7 @@ describe("requests", () => {
     [{ ...ROW, params: { a: 1 } }, "x_content_parse_exception", "Failed to parse params"],
     [{ ...ROW, time_zone: "Mars" }, "illegal_argument_exception", "Invalid [time_zone] [Mars]"],
     [{ ...ROW, locale: "?" }, "illegal_argument_exception", "Invalid [locale] [?]"],
-    [{ ...ROW, filter: { match_all: {} } }, "illegal_argument_exception", "[filter] is not supported"],
+    [{ ...ROW, filter: "a:1" }, "illegal_argument_exception", "Invalid [filter]: it must be an object"],
     [{ ...ROW, columnar: true }, "illegal_argument_exception", "[columnar] is not supported"],
     [{ ...ROW, settings: { approximation: true } }, "illegal_argument_exception", "[approximation] is not supported"],
   ])("bad body %# is a 400", async (body, type, reason) => {

@@ -7,7 +7,7 @@ import { withConditions } from "../../plan/traversal.ts";
 import type * as ast from "../../syntax/ast.ts";
 import { resolveCondition } from "../expressions.ts";
 import { joinCondition } from "../join-keys.ts";
-import type { NamedColumn, Pipeline } from "../pipeline.ts";
+import { type NamedColumn, Pipeline } from "../pipeline.ts";
 import { from } from "./from.ts";
 
 export async function join(command: ast.CommandOf<"join">, left: Pipeline): Promise<void> {
@@ -18,7 +18,7 @@ export async function join(command: ast.CommandOf<"join">, left: Pipeline): Prom
   }
   const right =
     source.kind === "subquery"
-      ? await analysis.subquery(source.query)
+      ? await Pipeline.ofSubquery(source.query, analysis)
       : await from({ sources: [source], metadata: [], span: source.span }, analysis, true);
 
   const keyNames = command.on.filter((node) => node.kind === "name");

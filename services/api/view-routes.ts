@@ -1,0 +1,12 @@
+import { parseView } from "../esql/analysis/views.ts";
+import type { Sluice } from "../sluice.ts";
+import { definitionRoutes } from "./definition-routes.ts";
+import type { Route } from "./route.ts";
+
+export function viewRoutes({ catalog }: Sluice): Route[] {
+  return definitionRoutes("/_query/view", {
+    get: (patterns) => ({ views: catalog.views(patterns) }),
+    put: (name, body) => catalog.putView(name, body, parseView),
+    delete: (names) => catalog.deleteViews(names),
+  });
+}

@@ -1,0 +1,24 @@
+import type { Attribute, Literal } from "../plan/expression.ts";
+import type { OrderKey, Plan } from "../plan/plan.ts";
+
+/** What a name stands for. */
+export interface NamedColumn {
+  readonly attribute: Attribute;
+  /** Set if every row has this value, so that it can stand where a constant is needed. */
+  readonly constant?: Literal;
+  /** Set if the sources disagree on the type: the column as each of them has it, and null on the others' rows. */
+  readonly variants?: readonly Variant[];
+}
+
+export interface Variant {
+  readonly attribute: Attribute;
+  readonly sources: readonly string[];
+}
+
+/** What a query gives to the one around it. */
+export interface Rows {
+  readonly plan: Plan;
+  readonly columns: Map<string, NamedColumn>;
+  readonly order: readonly OrderKey[];
+  readonly hasUnknownColumns: boolean;
+}

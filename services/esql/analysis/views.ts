@@ -1,0 +1,45 @@
+import type { View } from "../../../catalog/namespace.ts";
+import type { RequestFilter } from "../../filter/request-filter.ts";
+import { syntaxError } from "../../language/position.ts";
+import type { Query, Span } from "../syntax/ast.ts";
+import { parse } from "../syntax/parse.ts";
+import { Analysis } from "./analysis.ts";
+import { Pipeline, unknownSource } from "./pipeline.ts";
+
+const DEEPEST = 10;
+/** Views that each name another twice would otherwise multiply. */
+const MOST_IN_A_QUERY = 200;
+
+/** A view has no parameters and no settings of its own. */
+export function parseView(text: string): Query {
+  const { settings, query } = parse(text);
+  if (settings[0]) throw syntaxError(text, settings[0].span.start, "SET statements are not allowed in views");
+  return query;
+}
+
+/** Analyses a view as a subquery, so that pushdown passes through it. Its problems are told at `span`. */
+export async function inlineView(
+  view: View,
+  span: Span,
+  outer: Analysis,
+  filter: RequestFilter | undefined,
+): Promise<Pipeline> {
+  const views = [...(outer.input.views ?? []), view.name];
+  const obstacle = obstacleTo(views, ++outer.input.expansions.count);
+  if (obstacle) {
+    outer.problems.add(span, obstacle);
+    return unknownSource(outer);
+  }
+  const inner = new Analysis({ ...outer.input, text: view.query, views, filter }, outer.unmapped, outer.analyzeQuery);
+  const rows = await inner.analyzeQuery(parseView(view.query), inner);
+  for (const name of inner.unknownColumns) outer.unknownColumns.add(name);
+  for (const line of inner.problems.lines()) outer.problems.add(span, `in view [${view.name}], ${line}`);
+  outer.warnings.push(...inner.warnings.map((warning) => `In view [${view.name}], ${warning}`));
+  return Pipeline.over(rows, outer);
+}
+
+function obstacleTo(views: readonly string[], expansions: number): string | undefined {
+  if (new Set(views).size < views.length) return `circular view reference: [${views.join(" -> ")}]`;
+  if (views.length > DEEPEST) return `views are nested more than ${DEEPEST} deep: [${views.join(" -> ")}]`;
+  return expansions > MOST_IN_A_QUERY ? `the query uses views more than ${MOST_IN_A_QUERY} times` : undefined;
+}

@@ -1,0 +1,110 @@
+import type { Namespace, View } from "../../catalog/namespace.ts";
+import type { Column } from "../../connectors/contract/column.ts";
+import { sql } from "../../connectors/contract/sql.ts";
+import type { Batch, Scan, ScanRequest, Table } from "../../connectors/contract/table.ts";
+import { Execution } from "../engine/execution.ts";
+import { explain } from "../engine/explain.ts";
+import { cellOf, select } from "../engine/relation.ts";
+import { NO_KEY_FILTERS, Scans } from "../engine/scans.ts";
+import type { Session } from "../engine/session.ts";
+import { sizeOf } from "../engine/size.ts";
+import { type Step, scansOf } from "../engine/step.ts";
+import { Analysis } from "./analysis/analysis.ts";
+import { analyzeQuery } from "./analysis/analyze.ts";
+import { Calls } from "./analysis/calls.ts";
+import type { Pipeline } from "./analysis/pipeline.ts";
+import { inlineView } from "./analysis/views.ts";
+import { analysisInput, type EsqlRequest } from "./compile.ts";
+import { nameOf } from "./emit/emitter.ts";
+import { toSteps } from "./emit/steps.ts";
+import { type Attribute, conjunctsOf, reference } from "./plan/expression.ts";
+import { withConditions } from "./plan/traversal.ts";
+import { fromPredicate } from "./pushdown/from-predicate.ts";
+import { optimize } from "./rules/optimize.ts";
+
+/** Each key becomes a literal in the view's plan. */
+const MOST_KEYS = 10_000;
+
+export type ViewOptions = Omit<EsqlRequest, "query" | "params">;
+
+/** A view as a source for another language. Columns, filters and join keys pass on to the view's own sources. */
+export async function viewTable(
+  view: View,
+  session: Session,
+  namespace: Namespace,
+  options: ViewOptions,
+): Promise<Table> {
+  const span = { start: 0, end: view.name.length };
+  const analysis = new Analysis(
+    analysisInput(session, namespace, { ...options, query: view.name }, []),
+    [],
+    analyzeQuery,
+  );
+  const pipeline = await inlineView(view, span, analysis, analysis.input.filter);
+  analysis.problems.throwIfAny();
+  for (const warning of analysis.warnings) session.warn(warning);
+
+  const sources = new Set<Table>();
+  async function plan(request: ScanRequest): Promise<Step> {
+    const steps = await stepsFor(request, pipeline, new Calls(analysis, span), options.pushdown);
+    for (const { table } of scansOf(steps)) sources.add(table);
+    return steps;
+  }
+  return {
+    name: view.name,
+    class: "view",
+    columns: [...pipeline.columns].map(([name, { attribute }]) => ({ role: "data", name, type: attribute.type })),
+    metadata: new Set(),
+    searchable: false,
+    scan: (request) =>
+      scanOf(
+        () => plan(request),
+        request.columns.map((column) => attributeOf(column, pipeline)),
+        session,
+      ),
+    profile() {
+      const profiles = [...sources].map((table) => ({ name: table.name, class: table.class, ...table.profile() }));
+      const total = (key: "requests" | "bytes" | "cache_hits"): number =>
+        profiles.reduce((sum, each) => sum + each[key], 0);
+      return { requests: total("requests"), bytes: total("bytes"), cache_hits: total("cache_hits"), sources: profiles };
+    },
+  };
+}
+
+function attributeOf({ name }: Column, { columns }: Pipeline): Attribute {
+  return columns.get(name)?.attribute as Attribute;
+}
+
+async function stepsFor(request: ScanRequest, pipeline: Pipeline, calls: Calls, pushdown: boolean): Promise<Step> {
+  const { emitter } = pipeline.analysis.input;
+  const wanted = { kind: "and", operands: [...request.filters, ...request.keyFilters] } as const;
+  const condition = await fromPredicate(wanted, (column) => reference(attributeOf(column, pipeline)), calls);
+  const plan = withConditions(pipeline.plan, condition ? conjunctsOf(condition) : []);
+  const columns = request.columns.map((column) => ({ name: column.name, attribute: attributeOf(column, pipeline) }));
+  return toSteps(optimize({ plan, columns, order: [] }, emitter, pushdown), emitter, pushdown);
+}
+
+function scanOf(plan: () => Promise<Step>, attributes: readonly Attribute[], session: Session): Scan {
+  let planned: Promise<Step> | undefined;
+  const steps = (): Promise<Step> => {
+    planned ??= plan();
+    return planned;
+  };
+  return {
+    async estimate() {
+      const { rows, cost } = await sizeOf(await steps(), new Scans(await steps()), NO_KEY_FILTERS);
+      return { rows, costPerRow: Math.max(1, cost / Math.max(1, rows)), maxKeys: MOST_KEYS };
+    },
+    explain: async () => ({ asked: await explain(await steps()), local: [] }),
+    async *batches(): AsyncGenerator<Batch> {
+      for await (const { relation, ...piece } of new Execution(session, await steps()).run(
+        await steps(),
+        NO_KEY_FILTERS,
+      )) {
+        const cells = attributes.map((attribute) => cellOf(relation, nameOf(attribute)));
+        const rows = select(new Map(cells.map((cell, at) => [sql`c${at}`, cell])), sql`FROM (${relation.sql})`);
+        yield { ...piece, kind: "rows", sql: rows.sql, lists: cells.map(({ list }) => list) };
+      }
+    },
+  };
+}
