@@ -7,16 +7,10 @@ import { isInstant } from "../dsl/value-clauses.ts";
 import { type Field, hasFaithfulDocValues, isText } from "../mapping/field.ts";
 import { type Origin, originOf, type Schema } from "../mapping/schema.ts";
 import { type PlainForm, plainFormOf } from "./plain-hits.ts";
+import type { Reading } from "./reading.ts";
 import type { Answer, Hit, Parsing, SearchBody, Searcher } from "./searcher.ts";
 import { convertLeaf, jsonText, leavesOf, sourceText, valuesAt, vectorOf } from "./source-values.ts";
 import { batchBytesOf, type Chunk, chunksOfRows, type WireValue } from "./spool-batch.ts";
-
-/** Where in a hit a column is found. */
-export type Reading = { readonly name: string; readonly type: ColumnType } & (
-  | Exclude<Origin, { from: "field" }>
-  | { readonly from: "doc_values"; readonly field: Field }
-  | { readonly from: "source"; readonly field: Field; readonly path: string }
-);
 
 const WITHOUT_REPEATS: ReadonlySet<ColumnType> = new Set(["keyword", "ip", "version"]);
 const FRACTION = /[:,[]-?\d+[.eE]/;

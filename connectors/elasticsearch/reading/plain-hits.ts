@@ -1,6 +1,6 @@
 import { identifier, type Sql, sql, text } from "../../contract/sql.ts";
 import { isText } from "../mapping/field.ts";
-import type { Reading } from "./hit-layout.ts";
+import type { Reading } from "./reading.ts";
 import { type Decoding, wireTypeOf } from "./spool-batch.ts";
 
 /**
