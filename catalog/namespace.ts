@@ -8,6 +8,15 @@ export interface Namespace {
    * Throws `UnknownSourceError` for an exact name that does not exist, and when nothing matches at all.
    */
   resolve(patterns: readonly string[], options: ResolveOptions): Promise<readonly Table[]>;
+  /** Every name that a query can read, less hidden indices. */
+  names(): Promise<readonly ListedName[]>;
+}
+
+export interface ListedName {
+  readonly name: string;
+  readonly kind: "dataset" | "view" | "index" | "alias" | "data_stream";
+  /** The data source. A view has none. */
+  readonly source?: string;
 }
 
 export interface ResolveOptions {

@@ -4,7 +4,7 @@ import type { QueryContext } from "../../connectors/contract/query-context.ts";
 import type { Table } from "../../connectors/contract/table.ts";
 import type { DataSourceDefinition, DatasetDefinition, Definitions } from "../definitions.ts";
 import { findNamed, isWildcard } from "../names.ts";
-import type { Namespace, ResolveOptions, View } from "../namespace.ts";
+import type { ListedName, Namespace, ResolveOptions, View } from "../namespace.ts";
 import type { IndexName, Indices, Source } from "../sources/source.ts";
 import { sourceType } from "../sources/source-types.ts";
 import { freshNames, namesWithin, within } from "./index-names.ts";
@@ -48,6 +48,26 @@ export class QueryNamespace implements Namespace {
       targets.map((target) => ("view" in target ? openView(target.view, options) : this.#open(target, patterns))),
     );
     return tables.flat();
+  }
+
+  async names(): Promise<readonly ListedName[]> {
+    const { datasets, views } = this.#definitions;
+    const clusters = this.#clusters().filter(({ enabled }) => enabled);
+    const indices = clusters.map(async (cluster) => {
+      const names = await this.#namesOf(cluster, "required", "fresh").catch((error) => {
+        if (!(error instanceof SluiceError)) throw error;
+        this.#context.warn(`Data source [${cluster.name}] did not answer, so its indices are not listed`);
+      });
+      return (names ?? [])
+        .filter(({ hidden }) => !hidden)
+        .map(({ name, kind }) => ({ name, kind, source: cluster.name }));
+    });
+    const usable = [...datasets.values()].filter((dataset) => whyDisabled(dataset, this.#definitions) === undefined);
+    return [
+      ...usable.map(({ name, data_source }): ListedName => ({ name, kind: "dataset", source: data_source })),
+      ...[...views.keys()].map((name): ListedName => ({ name, kind: "view" })),
+      ...(await untilAborted(Promise.all(indices), this.#context.signal)).flat(),
+    ];
   }
 
   async #select(patterns: readonly SourcePattern[], options: ResolveOptions): Promise<Target[]> {

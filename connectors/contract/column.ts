@@ -64,9 +64,26 @@ interface Typed {
   readonly singleValued?: boolean;
 }
 
+/** How SQL, which has more types than `ColumnType` and no multi-values, sees a data column. */
+export interface Shaped {
+  /** Left out where it is the entry in `SQL_TYPES`. */
+  readonly native?: NativeType;
+  /** The schema, a sample or a declaration shows that cells hold several values. */
+  readonly list?: boolean;
+  /** In a request: deliver the whole cell in `native.type`. No filter, order or aggregate names such a column. */
+  readonly asStored?: boolean;
+}
+
+export interface NativeType {
+  /** A DuckDB type. Unless `stored`, it is that of one value, and a cast to it loses nothing. */
+  readonly type: Sql;
+  /** Only the source has the exact cell, and gives it to a scan that asks for the column `asStored`. */
+  readonly stored?: boolean;
+}
+
 /** Something a scan can deliver. The role tells a file's own `_id` column from the metadata of that name. */
 export type Column =
-  | (Typed & { readonly role: "data" })
+  | (Typed & Shaped & { readonly role: "data" })
   | (Typed & { readonly role: "metadata" })
   /** A field outside the schema, read from the stored document as keyword. */
   | (Typed & { readonly role: "unmapped" })
@@ -74,7 +91,11 @@ export type Column =
   | (Typed & { readonly role: "search"; readonly search: Search });
 
 export function sameColumn(a: Column, b: Column): boolean {
-  return a.role === b.role && a.name === b.name;
+  return a.role === b.role && a.name === b.name && isAsStored(a) === isAsStored(b);
+}
+
+export function isAsStored(column: Column): boolean {
+  return column.role === "data" && column.asStored === true;
 }
 
 /** Every metadata column. A source that has no such thing leaves it out of `Table.metadata`, and it reads as null. */

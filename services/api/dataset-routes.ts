@@ -65,5 +65,5 @@ function previewRows(given: string): number {
 function firstRows(session: Session, tables: readonly Table[], rows: number): Promise<Answer> {
   const query = `FROM dataset | LIMIT ${rows}`;
   const request = { query, params: NO_PARAMETERS, pushdown: true, wildcardsMatchDatasets: false };
-  return runEsql(session, { resolve: async () => tables }, request);
+  return runEsql(session, { resolve: async () => tables, names: async () => [] }, request);
 }

@@ -1,4 +1,4 @@
-import type { DuckDBConnection, DuckDBMaterializedResult, DuckDBValue } from "@duckdb/node-api";
+import type { DuckDBConnection, DuckDBMaterializedResult, DuckDBType, DuckDBValue } from "@duckdb/node-api";
 import { SluiceError } from "../../connectors/contract/errors.ts";
 import type { Database } from "../../connectors/contract/query-context.ts";
 import { type Sql, sql } from "../../connectors/contract/sql.ts";
@@ -33,6 +33,10 @@ export class Connection implements Database {
     return this.#enqueue(statement, async (result) =>
       Array.from({ length: result.chunkCount }, (_, at) => result.getChunk(at).getRows()).flat(),
     );
+  }
+
+  columnTypes(statement: Sql): Promise<DuckDBType[]> {
+    return this.#enqueue(statement, async (result) => result.columnTypes());
   }
 
   temporaryName(): Sql {

@@ -1,30 +1,50 @@
 import { stat } from "node:fs/promises";
 import type { SluiceError } from "../../connectors/contract/errors.ts";
+import type { SpoolFile } from "../../connectors/contract/query-context.ts";
 import { type Sql, sql, text } from "../../connectors/contract/sql.ts";
 import type { Session } from "./session.ts";
 
 const SIZE_CHECK_INTERVAL_MS = 50;
 
-export interface SpooledText {
-  /** Lasts until the session closes. */
+/** Lasts until the session closes, unless it is handed over. */
+export interface SpooledRows {
+  readonly file: SpoolFile;
+  readonly bytes: number;
+  readonly rowCount: number;
+}
+
+export interface SpooledText extends SpooledRows {
   readonly path: string;
   readonly lineCount: number;
 }
 
-/** Has DuckDB write the one VARCHAR column of `lines` to a file, as it is, within the budget for results. */
+/** Has DuckDB write the one VARCHAR column of `lines` to a file, as it is. */
 export async function spoolText(session: Session, lines: Sql): Promise<SpooledText> {
-  const file = await session.resultSpool.reserve(0, "txt");
-  const account = async (): Promise<void> => file.growTo((await stat(file.path).catch(() => undefined))?.size ?? 0);
+  const spooled = await spoolRows(session, lines, "txt", sql`FORMAT csv, HEADER false, QUOTE '', ESCAPE ''`);
+  return { ...spooled, path: spooled.file.path, lineCount: spooled.rowCount };
+}
+
+export function spoolParquet(session: Session, rows: Sql, rowsInGroup = 122_880): Promise<SpooledRows> {
+  return spoolRows(session, rows, "parquet", sql`FORMAT parquet, ROW_GROUP_SIZE ${rowsInGroup}`);
+}
+
+/** Within the budget for results. */
+async function spoolRows(session: Session, rows: Sql, extension: string, options: Sql): Promise<SpooledRows> {
+  const file = await session.resultSpool.reserve(0, extension);
+  async function account(): Promise<number> {
+    const bytes = (await stat(file.path).catch(() => undefined))?.size ?? 0;
+    file.growTo(bytes);
+    return bytes;
+  }
   const watch = setInterval(
     () => account().catch((overBudget: SluiceError) => session.abort(overBudget)),
     SIZE_CHECK_INTERVAL_MS,
   );
   try {
-    const lineCount = await session.database.run(
-      sql`COPY (${lines}) TO ${text(file.path)} (FORMAT csv, HEADER false, QUOTE '', ESCAPE '', USE_TMP_FILE false)`,
+    const rowCount = await session.database.run(
+      sql`COPY (${rows}) TO ${text(file.path)} (${options}, USE_TMP_FILE false)`,
     );
-    await account();
-    return { path: file.path, lineCount };
+    return { file, bytes: await account(), rowCount };
   } finally {
     clearInterval(watch);
   }

@@ -1,11 +1,76 @@
+import { createReadStream } from "node:fs";
 import type { Readable } from "node:stream";
+import { type Sql, sql } from "../../connectors/contract/sql.ts";
 import type { JsonObject } from "../../connectors/contract/table.ts";
+import type { Session } from "../engine/session.ts";
+import { type SpooledRows, spoolText } from "../engine/spooled-text.ts";
 
-/** A finished query, which can be read until its session closes. Types have the language's own names. */
+/** Types have the language's own names. */
+export interface NamedColumn<Type extends string = string> {
+  readonly name: string;
+  readonly type: Type;
+}
+
+/** A cell as JSON text, as plain text, or as DuckDB holds it. */
+export type CellForm = "json" | "text" | "native";
+
+/** What a language tells the result formats about a column. */
+export interface ResultColumn<Type extends string = string> extends NamedColumn<Type> {
+  /** Each is NULL where the cell is. */
+  readonly cell: Readonly<Record<CellForm, Sql>>;
+  /** The native cell is a list that stands for one value or several. */
+  readonly multiValued?: boolean;
+  /** One native value as the format should hold it, where that differs. */
+  exported?(value: Sql, format: "arrow" | "parquet"): Sql;
+}
+
+/** `SELECT cells from` gives a query's rows, in order. Each run of it may give other rows. */
+export interface ResultTable<Type extends string = string> {
+  readonly columns: readonly ResultColumn<Type>[];
+  readonly from: Sql;
+}
+
+/** A query that is planned, and has read no rows yet. */
+export interface PreparedQuery<Type extends string = string> {
+  /** Called once. The table can be read until `read` ends. */
+  run<Result>(read: (table: ResultTable<Type>) => Promise<Result>): Promise<Result>;
+  profile(): JsonObject;
+}
+
+/** A finished query, which can be read until its session closes. */
 export interface Answer<Type extends string = string> {
-  readonly columns: readonly { readonly name: string; readonly type: Type }[];
+  readonly columns: readonly NamedColumn<Type>[];
   readonly rowCount: number;
   /** The rows as JSON arrays with commas between them. */
   jsonRows(): Readable;
   profile(): JsonObject;
+}
+
+export function answerOf<Type extends string>(session: Session, query: PreparedQuery<Type>): Promise<Answer<Type>> {
+  return query.run(async (table) => {
+    const { file, rowCount } = await spoolJsonRows(session, table);
+    return {
+      columns: namedColumns(table),
+      rowCount,
+      jsonRows: () => createReadStream(file.path, { start: 1 }),
+      profile: () => query.profile(),
+    };
+  });
+}
+
+export function namedColumns<Type extends string>({ columns }: ResultTable<Type>): NamedColumn<Type>[] {
+  return columns.map(({ name, type }) => ({ name, type }));
+}
+
+/** Every row gets a comma before it, and a reader skips the first. */
+export function spoolJsonRows(session: Session, { columns, from }: ResultTable): Promise<SpooledRows> {
+  return spoolText(session, sql`SELECT ',' || ${jsonRowSql(columns)} ${from}`);
+}
+
+export function jsonRowSql(columns: readonly ResultColumn[]): Sql {
+  return columns.length === 0 ? sql`'[]'` : sql`concat('[', concat_ws(',', ${columns.map(jsonValueSql)}), ']')`;
+}
+
+export function jsonValueSql({ cell }: ResultColumn): Sql {
+  return sql`coalesce(${cell.json}, 'null')`;
 }

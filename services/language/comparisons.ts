@@ -6,8 +6,12 @@ import { narrowed, neighbours, rangeOf, type WholeRange } from "./whole-ranges.t
 const EXACT_IN_DOUBLES = 2 ** 53;
 
 /** A scan's column as a condition sees it. */
-export interface Subject extends Omit<ColumnView, "attribute"> {
+export interface Subject {
   readonly column: Column;
+  /** Whether two values of the column become one, as longs past 2^53 do in a double. */
+  readonly rounds: boolean;
+  /** Set if values of the column outside this range become null. */
+  readonly within?: WholeRange;
 }
 
 /** `subject <comparison> value`, with the value brought to the column's own type. Undefined if that is not exact. */

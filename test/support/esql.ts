@@ -36,11 +36,12 @@ function requestOf(query: string, { params, filter, timeZone, locale, pushdown =
   return { query, params: readParameters(params), filter, timeZone, locale, pushdown, wildcardsMatchDatasets: false };
 }
 
-function namespaceOf({ tables = {} }: EsqlOptions): Namespace {
+export function namespaceOf({ tables = {} }: EsqlOptions): Namespace {
   const opened = new Map(
     Object.entries(tables).map(([name, data]) => [name, "scan" in data ? data : memoryTable(name, data)]),
   );
   return {
+    names: async () => [...opened.keys()].map((name) => ({ name, kind: "dataset" })),
     resolve: async (patterns) =>
       patterns.map((pattern) => {
         const table = opened.get(pattern);
@@ -50,7 +51,7 @@ function namespaceOf({ tables = {} }: EsqlOptions): Namespace {
   };
 }
 
-function parseExactly(json: string) {
+export function parseExactly(json: string) {
   return parse(json, null, (digits) =>
     /^-?\d+$/.test(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits),
   );

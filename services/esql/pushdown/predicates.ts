@@ -1,4 +1,4 @@
-import type { Column } from "../../../connectors/contract/column.ts";
+import type { Column, ColumnType } from "../../../connectors/contract/column.ts";
 import {
   ALWAYS,
   type Cell,
@@ -83,7 +83,7 @@ class Translator {
     if (name === "IN") {
       if (negated && values.length < rest.length) return NEVER;
       return rest.every(({ type }) => type === rest[0]?.type)
-        ? listed(subject, values, rest[0]?.type ?? "null", negated)
+        ? listed(subject, values, (rest[0]?.type ?? "null") as ColumnType, negated)
         : undefined;
     }
     if (values.length < rest.length) return undefined;
@@ -99,7 +99,7 @@ class Translator {
     if (right.kind !== "literal" || Array.isArray(right.constant)) return undefined;
     const value = right.constant as Scalar;
     const subject = this.#subject(left);
-    if (subject) return compared(subject, comparison, value, right.type);
+    if (subject) return compared(subject, comparison, value, right.type as ColumnType);
     if (left.kind !== "call" || left.type !== right.type) return undefined;
 
     const range = instantRangeOf(left.definition.name, left.args, comparison, value, this.#emitter.environment);

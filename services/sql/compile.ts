@@ -1,0 +1,93 @@
+import type { DuckDBType } from "@duckdb/node-api";
+import type { Namespace, ResolveOptions } from "../../catalog/namespace.ts";
+import { sql } from "../../connectors/contract/sql.ts";
+import type { Session } from "../engine/session.ts";
+import type { Step } from "../engine/step.ts";
+import { viewTable } from "../esql/view-table.ts";
+import type { ResultColumn } from "../language/answer.ts";
+import { resultColumn } from "./emit/result-column.ts";
+import { toSteps } from "./emit/steps.ts";
+import { copyOf, Planner } from "./planner.ts";
+import { createPlaceholders, divide, undivided } from "./pushdown/fetches.ts";
+import { addMetadata, joinDottedNames } from "./sources/column-names.ts";
+import { InternalNames } from "./sources/internal-names.ts";
+import { bindReferences } from "./sources/references.ts";
+import { parseError, StatementErrors } from "./statement-errors.ts";
+import { stopClock } from "./syntax/clock.ts";
+import { bindParameters, type SqlParameters } from "./syntax/parameters.ts";
+import { problemAt } from "./syntax/problems.ts";
+import { checkStatement } from "./syntax/sandbox.ts";
+import type { Node } from "./syntax/tree.ts";
+
+export interface SqlRequest {
+  readonly query: string;
+  readonly params: SqlParameters;
+  readonly pushdown: boolean;
+  readonly wildcardsMatchDatasets: boolean;
+}
+
+export interface CompiledSql {
+  readonly steps: Step;
+  readonly columns: readonly ResultColumn[];
+  readonly errors: StatementErrors;
+}
+
+/** text → checked tree → tree over placeholders → DuckDB's plan → fetches → the engine's steps. */
+export async function compile(session: Session, namespace: Namespace, request: SqlRequest): Promise<CompiledSql> {
+  const { query: text, pushdown, wildcardsMatchDatasets } = request;
+  const planner = await Planner.open(session);
+  const names = new InternalNames(text);
+  const root = await parseOne(text, planner);
+  await bindParameters(root, text, request.params, planner);
+  // A table function that reads a source becomes a reference here, ahead of the check that would refuse it.
+  checkStatement(root, text, planner.functions);
+  const warn = (message: string): void => session.warn(message);
+  const options: ResolveOptions = {
+    wildcardsMatchDatasets,
+    openView: async (view) => [await viewTable(view, session, namespace, { pushdown, wildcardsMatchDatasets })],
+  };
+  const references = await bindReferences(root, { text, namespace, options, planner, names, warn });
+  joinDottedNames(root, references);
+  for (const reference of references) addMetadata(reference, text);
+  const bare = references.find(({ columns }) => columns.length === 0);
+  if (bare) throw problemAt(text, bare.node, `[${bare.name}] has no columns`);
+
+  await createPlaceholders(references, planner);
+  await stopClock(text, [planner.database, session.database]);
+  const statement = await planner.print(root);
+  const errors = new StatementErrors(text, copyOf(root), statement, names, planner);
+  const plans = await planner.plan(statement);
+  if ("error" in plans && plans.position !== undefined) {
+    throw await errors.problem(plans.error_message, Number(plans.position), "verification_exception");
+  }
+  const [described, types] = await Promise.all([
+    planner.database.rows(sql`DESCRIBE ${statement}`),
+    planner.database.columnTypes(sql`FROM (${statement}) LIMIT 0`),
+  ]).catch(async (error) => {
+    throw await errors.explain(error, "verification_exception", session.settings);
+  });
+  const columns = described.map(([name, type], at) =>
+    resultColumn(names.hideIn(String(name)), String(type), types[at] as DuckDBType, at),
+  );
+
+  // A statement that binds may still have a plan that DuckDB cannot serialize. It then gets no pushdown.
+  const whole = undivided(statement, references, "error" in plans ? undefined : plans[0]);
+  const division = pushdown ? await divide(root, whole, planner, names) : whole;
+  return { steps: toSteps(division, columns.length, pushdown), columns, errors };
+}
+
+async function parseOne(text: string, planner: Planner): Promise<Node> {
+  const nul = text.indexOf("\0");
+  if (nul >= 0)
+    throw problemAt(
+      text,
+      Buffer.byteLength(text.slice(0, nul)),
+      "A query cannot hold a NUL character",
+      "parsing_exception",
+    );
+  const parsed = await planner.parse(text);
+  if ("error" in parsed) throw parseError(text, parsed);
+  const [root, second] = parsed;
+  if (!root || second) throw problemAt(text, second, "Send exactly one statement", "parsing_exception");
+  return root;
+}

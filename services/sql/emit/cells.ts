@@ -1,0 +1,64 @@
+import { type Column, sameColumn } from "../../../connectors/contract/column.ts";
+import type { Cell, Predicate } from "../../../connectors/contract/predicate.ts";
+import { asList, predicateSql } from "../../../connectors/contract/predicate-sql.ts";
+import { allOf, anyOf, type Sql, sql, text } from "../../../connectors/contract/sql.ts";
+import type { Table } from "../../../connectors/contract/table.ts";
+import { ipToTextSql } from "../../../connectors/contract/values/ip.ts";
+import { isStored, type SqlColumn, valueType } from "../sources/columns.ts";
+
+export type CellOf = (column: Column) => Cell;
+
+export function cellsIn(columns: readonly Column[], lists: readonly boolean[]): CellOf {
+  return (column) => {
+    const at = columns.findIndex((other) => sameColumn(other, column));
+    return { sql: sql`c${at}`, list: lists[at] === true };
+  };
+}
+
+/** What a scan must be asked for to give the column's values. */
+export function deliveredColumn({ origins }: SqlColumn, table: Table): Column | undefined {
+  const origin = origins.get(table);
+  return origin?.role === "data" && isStored(origin) ? { ...origin, asStored: true } : origin;
+}
+
+/** The column in SQL's type, from what the table delivers. */
+export function valueSql(column: SqlColumn, table: Table, cellOf: CellOf): Sql {
+  const origin = deliveredColumn(column, table);
+  if (!origin) return sql`NULL::${column.type}`;
+  const cell = cellOf(origin);
+  if (isStored(origin)) {
+    const lacksList = column.list && !valueType(origin).endsWith("]");
+    return sql`(${lacksList ? asList(cell) : cell.sql})::${column.type}`;
+  }
+  const converted = (value: Sql): Sql =>
+    origin.type === "ip" ? ipToTextSql(value) : sql`(${value})::${valueType(origin)}`;
+  if (column.list) return sql`list_transform(${asList(cell)}, lambda item: ${converted(sql`item`)})::${column.type}`;
+  const value = sql`(${converted(cell.list ? sql`${cell.sql}[1]` : cell.sql)})::${column.type}`;
+  return cell.list ? unlessSeveral(sql`len(${cell.sql}) > 1`, value, origin, table) : value;
+}
+
+/** `error` is volatile, so DuckDB moves no filter ahead of this check. */
+export function unlessSeveral(hasSeveral: Sql, value: Sql, { name, type }: Column, table: Table): Sql {
+  const declaration = JSON.stringify({ properties: { [name]: { type, list: true } } });
+  const message = `The field [${name}] of [${table.name}] holds several values in one row, but its column is not a list. Declare it in the [mappings] of a dataset over that source: ${declaration}`;
+  return sql`CASE WHEN ${hasSeveral} THEN error(${text(message)}) ELSE ${value} END`;
+}
+
+/**
+ * Like `predicateSql`, but a cell with several values passes a test if one of them does, and a negated test if all do.
+ * Those are the rows that a cluster sends, so the same rows raise the error with pushdown and without.
+ */
+export function mayPassSql(predicate: Predicate, cellOf: CellOf): Sql {
+  if ("operands" in predicate) {
+    const operands = predicate.operands.map((operand) => mayPassSql(operand, cellOf));
+    return predicate.kind === "and" ? allOf(operands) : anyOf(operands);
+  }
+  if (predicate.kind === "computed" || predicate.kind === "null" || !cellOf(predicate.column).list) {
+    return predicateSql(predicate, cellOf);
+  }
+  const isNegated = predicate.kind === "compare" ? predicate.comparison === "!=" : predicate.negated;
+  if (!isNegated) return predicateSql({ ...predicate, anyValue: true }, cellOf);
+  const positive: Predicate =
+    predicate.kind === "compare" ? { ...predicate, comparison: "=" } : { ...predicate, negated: false };
+  return sql`(NOT ${mayPassSql(positive, cellOf)})`;
+}

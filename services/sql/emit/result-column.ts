@@ -1,0 +1,51 @@
+import { type DuckDBType, DuckDBTypeId } from "@duckdb/node-api";
+import { identifier, printedByDuckDb, type Sql, sql } from "../../../connectors/contract/sql.ts";
+import { once } from "../../../connectors/contract/values/once.ts";
+import type { NamedColumn, ResultColumn } from "../../language/answer.ts";
+import { jsonCellSql } from "./json-sql.ts";
+
+export function resultColumn(column: NamedColumn, value: Sql, type: DuckDBType): ResultColumn {
+  const json = jsonCellSql(value, type);
+  const unquoted = (cell: Sql): Sql => sql`CASE WHEN starts_with(${cell}, '"') THEN ${cell} ->> '$' ELSE ${cell} END`;
+  const stored = storedType(type);
+  return {
+    ...column,
+    cell: {
+      json,
+      text: type.typeId === DuckDBTypeId.VARCHAR ? sql`${value}::VARCHAR` : once(json, unquoted),
+      native: stored ? sql`${value}::${stored}` : value,
+    },
+  };
+}
+
+/** The type to cast to first, if Parquet would round or drop a part of this one. */
+function storedType(type: DuckDBType): Sql | undefined {
+  const orOwn = (inner: DuckDBType): Sql => storedType(inner) ?? printedByDuckDb(inner.alias ?? inner.toString());
+  switch (type.typeId) {
+    case DuckDBTypeId.HUGEINT:
+    case DuckDBTypeId.UHUGEINT:
+      return sql`DECIMAL(38, 0)`;
+    case DuckDBTypeId.INTERVAL:
+    case DuckDBTypeId.TIME_TZ:
+    case DuckDBTypeId.BIT:
+    case DuckDBTypeId.BIGNUM:
+    case DuckDBTypeId.UNION:
+      return sql`VARCHAR`;
+    case DuckDBTypeId.VARIANT:
+      return sql`JSON`;
+    case DuckDBTypeId.LIST:
+    case DuckDBTypeId.ARRAY:
+      return storedType(type.valueType) && sql`${orOwn(type.valueType)}[]`;
+    case DuckDBTypeId.MAP: {
+      const parts = [type.keyType, type.valueType];
+      return parts.some(storedType) ? sql`MAP(${parts.map(orOwn)})` : undefined;
+    }
+    case DuckDBTypeId.STRUCT: {
+      if (!type.entryTypes.some(storedType)) return undefined;
+      const nameAt = (at: number): Sql => identifier(type.entryNames[at] || `element${at + 1}`);
+      return sql`STRUCT(${type.entryTypes.map((member, at) => sql`${nameAt(at)} ${orOwn(member)}`)})`;
+    }
+    default:
+      return undefined;
+  }
+}

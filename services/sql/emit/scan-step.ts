@@ -1,0 +1,111 @@
+import { type Column, sameColumn } from "../../../connectors/contract/column.ts";
+import { describePredicate } from "../../../connectors/contract/describe-predicate.ts";
+import { ALWAYS, type ComputedPredicate, columnsOf, type Predicate } from "../../../connectors/contract/predicate.ts";
+import { allOf, identifier, type Sql, sql } from "../../../connectors/contract/sql.ts";
+import type { Batch, ScanRequest, Table } from "../../../connectors/contract/table.ts";
+import { type Relation, refine } from "../../engine/relation.ts";
+import type { ScanStep } from "../../engine/step.ts";
+import { conjunctsOf } from "../pushdown/conditions.ts";
+import type { Fetch } from "../pushdown/fetches.ts";
+import type { OwnCondition } from "../pushdown/own-conditions.ts";
+import { translate } from "../pushdown/predicates.ts";
+import type { FirstRows } from "../pushdown/read-plan.ts";
+import { faithfulOrigin, isStored, type SqlColumn } from "../sources/columns.ts";
+import { type CellOf, cellsIn, deliveredColumn, mayPassSql, valueSql } from "./cells.ts";
+import { relationOf } from "./relations.ts";
+import { offerSummary, summarySql } from "./summary-sql.ts";
+
+/** The plan's limit, if every row that the scans let through counts toward it. */
+export function firstRowsOf({ first, conditions, reference }: Fetch): FirstRows | undefined {
+  const isExact = reference.tables.every((table) => conditions.every((condition) => translate(condition, table).exact));
+  return isExact ? first : undefined;
+}
+
+/** Reads one of a reference's tables. Its batches have the columns of the fetch, and the states of its summary. */
+export function scanStep(fetch: Fetch, table: Table, pushdown: boolean): ScanStep {
+  const { reference, own, summary } = fetch;
+  const conditions = [...fetch.conditions, ...own.map(({ condition }) => condition), ...(fetch.implied ?? [])];
+  const translated = conditions.flatMap(conjunctsOf).map((condition) => translate(condition, table).predicate);
+  const filters = distinctPredicates(translated);
+  const local = own.filter(({ condition }) => !translate(condition, table).exact);
+
+  const measured = summary?.states.flatMap(({ argument }) => argument ?? []) ?? [];
+  const read = [...new Set([...fetch.columns, ...measured, ...own.flatMap(({ columns }) => columns)])];
+  const columns = [
+    ...read.flatMap((column) => deliveredColumn(column, table) ?? []),
+    ...filters.flatMap(columnsOf),
+  ].filter((column, at, all) => all.findIndex((other) => sameColumn(other, column)) === at);
+
+  const hindrance = local[0] && `the condition ${local[0].sql} is checked row by row`;
+  const offer = summary && (hindrance ?? offerSummary(fetch, summary, table));
+  const first = pushdown ? firstRowsOf(fetch) : undefined;
+  const limit = first && (hindrance ?? limitOf(first, table));
+  const request: ScanRequest = {
+    columns,
+    filters: pushdown ? [...filters, ...local.flatMap((each) => computed(each, reference.alias, table))] : [],
+    keyFilters: [],
+    aggregate: typeof offer === "object" ? offer.request : undefined,
+    limit: typeof limit === "object" ? limit : undefined,
+    expectedRows: typeof limit === "string" && first?.order.length === 0 ? first.count : undefined,
+  };
+
+  function rows(batch: Pick<Batch, "sql" | "lists">): Relation {
+    const cellOf = cellsIn(columns, batch.lists);
+    const tests = pushdown || batch.lists.includes(true) ? filters.map((filter) => mayPassSql(filter, cellOf)) : [];
+    const values = namedValues(read, table, cellOf, sql`FROM (${batch.sql}) WHERE ${allOf(tests)}`);
+    const passing = refine(
+      values,
+      sql`AS ${identifier(reference.alias)} WHERE ${allOf(local.map((each) => each.sql))}`,
+    );
+    return summary
+      ? summarySql(passing, fetch, summary)
+      : relationOf(fetch.columns, ({ name }) => identifier(name), sql`FROM (${passing.sql})`);
+  }
+
+  return {
+    kind: "scan",
+    description: [`SCAN ${table.name}`, request.filters.map(describePredicate).join(" AND ")]
+      .filter(Boolean)
+      .join(" WHERE "),
+    table,
+    request,
+    withheld: [
+      ...(typeof offer === "string" ? [{ what: "aggregation", why: offer }] : []),
+      ...(typeof limit === "string" ? [{ what: "limit", why: limit }] : []),
+    ],
+    read: (batch) => (typeof offer === "object" && batch.kind === "partials" ? offer.read(batch) : rows(batch)),
+  };
+}
+
+function namedValues(columns: readonly SqlColumn[], table: Table, cellOf: CellOf, rest: Sql): Relation {
+  return relationOf(columns, (column) => valueSql(column, table, cellOf), rest);
+}
+
+function limitOf({ count, order }: FirstRows, table: Table): ScanRequest["limit"] | string {
+  const present = order.filter(({ column }) => column.origins.has(table));
+  const unlike = present.find(({ column }) => !faithfulOrigin(column, table));
+  if (unlike) return `the source does not order [${unlike.column.name}] as SQL does`;
+  return { count, order: present.map((key) => ({ ...key, column: key.column.origins.get(table) as Column })) };
+}
+
+/** Lets a dataset skip files by a condition on its partition columns that only DuckDB can judge. */
+function computed({ sql: condition, columns }: OwnCondition, alias: string, table: Table): ComputedPredicate[] {
+  const origins = columns.flatMap((column) => column.origins.get(table) ?? []);
+  if (origins.length === 0 || !origins.every((origin) => origin.singleValued && !isStored(origin))) return [];
+  const keep: ComputedPredicate["keep"] = (rows, cells) => {
+    const values = namedValues(
+      columns,
+      table,
+      (origin) => cells[origins.indexOf(origin)] as (typeof cells)[number],
+      sql``,
+    );
+    return sql`SELECT * FROM (${rows}) WHERE (SELECT ${condition} FROM (${values.sql}) AS ${identifier(alias)})`;
+  };
+  return [{ kind: "computed", columns: origins, description: condition, keep }];
+}
+
+function distinctPredicates(predicates: readonly Predicate[]): Predicate[] {
+  const keyOf = (predicate: Predicate): string =>
+    JSON.stringify(predicate, (_key, value) => (typeof value === "bigint" ? String(value) : value));
+  return [...new Map(predicates.filter((each) => each !== ALWAYS).map((each) => [keyOf(each), each])).values()];
+}

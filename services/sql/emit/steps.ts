@@ -1,0 +1,95 @@
+import type { Column } from "../../../connectors/contract/column.ts";
+import { identifier, type Sql, sql } from "../../../connectors/contract/sql.ts";
+import { type Relation, refine } from "../../engine/relation.ts";
+import { type CombineStep, type KeyLink, type KeyTarget, type Step, scansOf } from "../../engine/step.ts";
+import type { Division, Fetch } from "../pushdown/fetches.ts";
+import type { Constant } from "../pushdown/plan.ts";
+import { admitter } from "../pushdown/predicates.ts";
+import type { Equality } from "../pushdown/read-plan.ts";
+import type { SqlColumn } from "../sources/columns.ts";
+import type { Reference } from "../sources/references.ts";
+import { familyOf } from "../types.ts";
+import { relationOf } from "./relations.ts";
+import { firstRowsOf, scanStep } from "./scan-step.ts";
+
+/** The fetches, and the statement over them. Its columns are named `c0`, `c1`, … */
+export function toSteps(
+  { statement, references, fetches, equalities }: Division,
+  width: number,
+  pushdown: boolean,
+): CombineStep {
+  const steps = new Map(fetches.map((fetch) => [fetch.reference, fetchStep(fetch, pushdown)]));
+  const names = Array.from({ length: width }, (_, at) => sql`c${at}`);
+  return {
+    kind: "combine",
+    description: "RUN the statement",
+    inputs: [...steps.values()],
+    links: pushdown ? equalities.flatMap((equality) => linkOf(equality, steps) ?? []) : [],
+    apply(inputs) {
+      const fetched = new Map([...steps.keys()].map((reference, at) => [reference, inputs[at]]));
+      const tables = references.map(
+        (each) => sql`${identifier(each.placeholder)} AS NOT MATERIALIZED (${tableSql(each, fetched.get(each))})`,
+      );
+      const definitions = tables.length > 0 ? sql`WITH ${tables}` : sql``;
+      return {
+        sql: sql`${definitions} SELECT * FROM (${statement}) AS result(${names})`,
+        columns: new Map(names.map((name) => [name, false])),
+      };
+    },
+  };
+}
+
+/** With all its columns, so that the statement binds as it did in the plan. Those that it never reads are null. */
+function tableSql({ columns }: Reference, rows: Relation | undefined): Sql {
+  const value = ({ name, type }: SqlColumn): Sql =>
+    rows?.columns.has(identifier(name)) ? identifier(name) : sql`NULL::${type}`;
+  return relationOf(columns, value, rows ? sql`FROM (${rows.sql})` : sql`WHERE false`).sql;
+}
+
+function fetchStep(fetch: Fetch, pushdown: boolean): Step {
+  const scans = fetch.reference.tables.map((table) => scanStep(fetch, table, pushdown));
+  const input: Step =
+    scans.length === 1 ? (scans[0] as Step) : { kind: "union", description: "UNION by name", inputs: scans };
+  const first = pushdown ? firstRowsOf(fetch) : undefined;
+  if (!first) return input;
+  const { count, order } = first;
+  if (order.length === 0) return { kind: "limit", description: `LIMIT ${count}`, input, count };
+  const keys = order.map(
+    ({ column, descending, nullsFirst }) =>
+      sql`${identifier(column.name)} ${descending ? sql`DESC` : sql`ASC`} NULLS ${nullsFirst ? sql`FIRST` : sql`LAST`}`,
+  );
+  const clauses = sql`ORDER BY ${keys} LIMIT ${count}`;
+  const top = (rows: Relation): Relation => refine(rows, clauses);
+  return { kind: "gather", description: clauses, input, maxRows: count, reduce: top, finish: top, whole: top };
+}
+
+function linkOf({ from, to }: Equality, steps: ReadonlyMap<Reference, Step>): KeyLink | undefined {
+  const [source, receiver] = [steps.get(from.reference), steps.get(to.reference)];
+  const key = keyOf(from.column);
+  if (!source || !receiver || !key || familyOf(from.column.type) !== familyOf(to.column.type)) return undefined;
+  const targets = scansOf(receiver).flatMap((scan): KeyTarget[] => {
+    const admit = admitter(to.column, scan.table);
+    const column = to.column.origins.get(scan.table) as Column;
+    return admit ? [{ scan, column, admit: (value) => admit({ type: key.type, value } as Constant) }] : [];
+  });
+  const type = key.type === "keyword" ? "keyword" : "long";
+  return targets.length > 0 ? { from: source, key: key.sql, type, to: receiver, targets } : undefined;
+}
+
+/** The column's values as those of a `Constant`. */
+function keyOf({ name, type }: SqlColumn): { readonly sql: Sql; readonly type: Constant["type"] } | undefined {
+  const value = identifier(name);
+  switch (familyOf(type)) {
+    case "text":
+      return { sql: value, type: "keyword" };
+    case "whole":
+      return { sql: sql`${value}::HUGEINT`, type: "long" };
+    case "instant":
+      return {
+        sql: type === "TIMESTAMP_NS" ? sql`epoch_ns(${value})` : sql`(epoch_us(${value})::HUGEINT * 1000)`,
+        type: "date_nanos",
+      };
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,99 @@
+import type { Column } from "../../../connectors/contract/column.ts";
+import { identifier, type Sql, sql, text } from "../../../connectors/contract/sql.ts";
+import type { AggregateRequest, Batch, Measure, Table } from "../../../connectors/contract/table.ts";
+import type { Relation } from "../../engine/relation.ts";
+import type { Fetch } from "../pushdown/fetches.ts";
+import { BUCKETS, type State, type Summary } from "../pushdown/summaries.ts";
+import { faithfulOrigin, isStored, type SqlColumn } from "../sources/columns.ts";
+import { cellsIn, unlessSeveral, valueSql } from "./cells.ts";
+import { relationOf } from "./relations.ts";
+
+export interface SummaryOffer {
+  readonly request: AggregateRequest;
+  read(partials: Pick<Batch, "sql" | "lists">): Relation;
+}
+
+const AGGREGATES: Readonly<Record<Measure["function"], Sql>> = {
+  count: sql`count`,
+  sum: sql`sum`,
+  min: sql`min`,
+  max: sql`max`,
+};
+
+/** The summary of a batch of rows. */
+export function summarySql(rows: Relation, { columns }: Fetch, { states, truncated }: Summary): Relation {
+  const key = (column: SqlColumn): Sql => {
+    const unit = truncated.get(column);
+    const value = sql`batch.${identifier(column.name)}`;
+    return unit ? sql`date_trunc(${text(unit)}, ${value})` : value;
+  };
+  const state = ({ function: name, argument, type }: State): Sql =>
+    sql`${AGGREGATES[name]}(${argument ? sql`batch.${identifier(argument.name)}` : sql`*`})::${type}`;
+  const grouping = columns.length > 0 ? sql`GROUP BY ${columns.map(key)}` : sql`HAVING count(*) > 0`;
+  return relationOf(
+    [...columns, ...states],
+    (column) => (isState(column) ? state(column) : key(column)),
+    sql`FROM (${rows.sql}) AS batch ${grouping}`,
+  );
+}
+
+/** What to ask of a table so that it summarises its rows itself, or the reason why it cannot. */
+export function offerSummary({ columns }: Fetch, { states, truncated }: Summary, table: Table): SummaryOffer | string {
+  const present = (column: SqlColumn | undefined): column is SqlColumn => column?.origins.has(table) === true;
+  const originOf = (column: SqlColumn): Column => column.origins.get(table) as Column;
+  const ordered = states.flatMap((state) => (state.function === "count" ? [] : [state.argument])).filter(present);
+  const measured = [...new Set(states.map(({ argument }) => argument).filter(present))];
+  const keys = columns.filter(present);
+  const unfit =
+    [...keys, ...measured].find(
+      (column) => column.list || isStored(originOf(column)) || originOf(column).type === "dense_vector",
+    ) ??
+    [...ordered, ...keys.filter((column) => truncated.has(column))].find((column) => !faithfulOrigin(column, table));
+  if (unfit) return `the source does not see the values of [${unfit.name}] as SQL does`;
+
+  const groups = keys.map((column) => ({ column: originOf(column), bucket: BUCKETS.get(truncated.get(column) ?? "") }));
+  const measures: Measure[] = [];
+  const cell = (measure: Measure): Sql => {
+    const same = (other: Measure): boolean =>
+      other.function === measure.function && other.column === measure.column && !other.filter && !measure.filter;
+    const at = measures.findIndex(same);
+    return sql`c${groups.length + (at >= 0 ? at : measures.push(measure) - 1)}`;
+  };
+  const rowCount = cell({ function: "count" });
+  // A cluster measures every value of a field, so it has several in some row if it has more values than rows with one.
+  const several = new Map(
+    measured
+      .filter((column) => table.searchable && !originOf(column).singleValued)
+      .map((each) => {
+        const column = originOf(each);
+        const filled = cell({ function: "count", filter: { kind: "null", column, negated: true } });
+        return [each, sql`${cell({ function: "count", column })} > ${filled}`];
+      }),
+  );
+  const stateValues = new Map<SqlColumn, Sql>(
+    states.map((state) => {
+      const { function: name, argument, type } = state;
+      if (argument && !present(argument)) return [state, sql`${name === "count" ? sql`0` : sql`NULL`}::${type}`];
+      const column = argument && originOf(argument);
+      const value = sql`${cell({ function: name, column })}::${type}`;
+      const hasSeveral = argument && several.get(argument);
+      return [state, column && hasSeveral ? unlessSeveral(hasSeveral, value, column, table) : value];
+    }),
+  );
+
+  return {
+    request: { groups, measures },
+    read(batch) {
+      const cellOf = cellsIn(
+        groups.map(({ column }) => column),
+        batch.lists,
+      );
+      const value = (column: SqlColumn): Sql => stateValues.get(column) ?? valueSql(column, table, cellOf);
+      return relationOf([...columns, ...states], value, sql`FROM (${batch.sql}) WHERE ${rowCount} > 0`);
+    },
+  };
+}
+
+function isState(column: SqlColumn): column is State {
+  return "function" in column;
+}

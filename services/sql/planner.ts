@@ -1,0 +1,136 @@
+import { DuckDBInstance } from "@duckdb/node-api";
+import { LosslessNumber, parse, stringify } from "lossless-json";
+import { printedByDuckDb, type Sql, sql, text } from "../../connectors/contract/sql.ts";
+import { Callbacks } from "../engine/callbacks.ts";
+import { Connection } from "../engine/connection.ts";
+import type { Session } from "../engine/session.ts";
+import type { Operator } from "./pushdown/plan.ts";
+import { type Functions, readFunctions } from "./syntax/functions.ts";
+import type { Node } from "./syntax/tree.ts";
+
+/** What DuckDB says of a statement that it cannot parse or bind. */
+export interface Failure {
+  readonly error: true;
+  readonly error_type: string;
+  readonly error_message: string;
+  readonly position?: string;
+}
+
+/** The first would fold an empty table away. The others make shapes that say no more about what a scan must give. */
+const DISABLED_OPTIMIZERS = [
+  ...["statistics_propagation", "late_materialization", "compressed_materialization", "join_filter_pushdown"],
+  ...["common_subplan", "top_n_window_elimination", "window_self_join", "row_group_pruner", "in_clause"],
+  ...["partial_aggregate_pushdown", "aggregate_function_rewriter", "distinct_aggregate_rewrite"],
+  ...["sampling_pushdown", "type_pushdown", "scalar_fn_pushdown"],
+];
+
+interface Planning {
+  readonly instance: DuckDBInstance;
+  readonly functions: Functions;
+  readonly callbacks: Callbacks;
+}
+
+let planning: Promise<Planning> | undefined;
+
+/** Parses, prints and plans for one query, on a DuckDB that holds no rows and can open no file. */
+export class Planner {
+  readonly database: Connection;
+  readonly functions: Functions;
+
+  private constructor(database: Connection, functions: Functions) {
+    this.database = database;
+    this.functions = functions;
+  }
+
+  /** It lasts as long as the session. */
+  static async open(session: Session): Promise<Planner> {
+    planning ??= startPlanning();
+    const { instance, functions, callbacks } = await planning;
+    const database = new Connection(await instance.connect(), callbacks, session.signal);
+    session.onClose(() => database.close());
+    return new Planner(database, functions);
+  }
+
+  async parse(statements: string): Promise<Node[] | Failure> {
+    const parsed = parseTree(await this.#text(sql`json_serialize_sql(${text(statements)})`)) as
+      | Failure
+      | { error: false; statements: { node: Node }[] };
+    return parsed.error ? parsed : parsed.statements.map(({ node }) => node);
+  }
+
+  /** The tree of a query of Sluice's own. */
+  async query(select: Sql): Promise<Node> {
+    const parsed = await this.parse(select);
+    if ("error" in parsed) throw new Error(parsed.error_message);
+    return parsed[0] as Node;
+  }
+
+  async expressions(items: readonly Sql[]): Promise<Node[]> {
+    return items.length === 0 ? [] : ((await this.query(sql`SELECT ${items}`)).select_list ?? []);
+  }
+
+  async print(node: Node): Promise<Sql> {
+    return printedByDuckDb(await this.#text(printedSql(node)));
+  }
+
+  async printExpressions(expressions: readonly Node[]): Promise<Sql[]> {
+    if (expressions.length === 0) return [];
+    const select = await this.query(sql`SELECT 1`);
+    const prints = expressions.map((each) => printedSql({ ...select, select_list: [{ ...each, alias: "" }] }));
+    const [row = []] = await this.database.rows(sql`SELECT ${prints}`);
+    return row.map((printed) => printedByDuckDb(String(printed).slice("SELECT ".length)));
+  }
+
+  /** The optimized plan of each statement. */
+  async plan(statements: Sql): Promise<Operator[] | Failure> {
+    const json = await this.#text(sql`json_serialize_plan(${text(statements)}, optimize := true)`);
+    // DuckDB writes infinities bare, which JSON has no word for.
+    const valid = json.replace(/"(?:[^"\\]+|\\.)*"|(?<=:)-?(?:Infinity|NAN|NaN)/g, (token) =>
+      token.startsWith('"') ? token : "null",
+    );
+    const planned = parse(valid, undefined, (digits) =>
+      /^-?\d{16,}$/.test(digits) ? BigInt(digits) : Number(digits),
+    ) as Failure | { error: false; plans: Operator[] };
+    return planned.error ? planned : planned.plans;
+  }
+
+  async #text(expression: Sql): Promise<string> {
+    return String((await this.database.rows(sql`SELECT ${expression}`))[0]?.[0]);
+  }
+}
+
+/** A copy that later changes to the tree leave alone. */
+export function copyOf(node: Node): Node {
+  return parseTree(stringify(node) as string) as Node;
+}
+
+/** DuckDB reads back `10.0` and 64-bit numbers only as it wrote them. */
+function parseTree(json: string): unknown {
+  return parse(json, undefined, (digits) =>
+    /^-?\d{1,15}$/.test(digits) ? Number(digits) : new LosslessNumber(digits),
+  );
+}
+
+function printedSql(node: Node): Sql {
+  return sql`json_deserialize_sql(${text(stringify({ error: false, statements: [{ node }] }) as string)})`;
+}
+
+/** Optimizers can be switched only for a whole instance, so the process keeps one for planning. */
+async function startPlanning(): Promise<Planning> {
+  const instance = await DuckDBInstance.create(":memory:", {
+    autoinstall_known_extensions: "false",
+    autoload_known_extensions: "false",
+    temp_directory: "",
+    threads: "1",
+  });
+  const connection = await instance.connect();
+  // Without the debug setting, the plans of many joins and windows cannot be serialized.
+  await connection.run(sql`SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian';
+    SET debug_verify_column_bindings = true; SET disabled_optimizers = ${text(DISABLED_OPTIMIZERS.join(","))};
+    SET enable_external_access = false; SET lock_configuration = true`);
+  // Read first, so that the callbacks are not among them.
+  const functions = await readFunctions(connection);
+  const callbacks = new Callbacks(connection);
+  connection.closeSync();
+  return { instance, functions, callbacks };
+}

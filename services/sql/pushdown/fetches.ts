@@ -1,0 +1,85 @@
+import { identifier, joinSql, type Sql, sql } from "../../../connectors/contract/sql.ts";
+import type { Planner } from "../planner.ts";
+import type { SqlColumn } from "../sources/columns.ts";
+import type { InternalNames } from "../sources/internal-names.ts";
+import type { Reference } from "../sources/references.ts";
+import type { Node } from "../syntax/tree.ts";
+import type { Condition } from "./conditions.ts";
+import { type OwnCondition, takeOwnConditions } from "./own-conditions.ts";
+import type { Operator } from "./plan.ts";
+import { type Equality, type Needs, PlanReader } from "./read-plan.ts";
+import { type Summary, summarise } from "./summaries.ts";
+
+/** What is read for one reference, and what is done with each batch of it. */
+export interface Fetch extends Needs {
+  readonly reference: Reference;
+  readonly own: readonly OwnCondition[];
+  /** Rows that fail one are of no use, but nothing depends on their being left out. */
+  readonly implied?: readonly Condition[];
+  /** With a summary, `columns` are those to group by. */
+  readonly summary?: Summary;
+}
+
+/** A statement, and what must be fetched for it. A reference without a fetch is empty. */
+export interface Division {
+  readonly statement: Sql;
+  readonly references: readonly Reference[];
+  readonly fetches: readonly Fetch[];
+  readonly equalities: readonly Equality[];
+}
+
+/** Makes the empty tables that stand for the references in a plan. */
+export async function createPlaceholders(references: readonly Reference[], { database }: Planner): Promise<void> {
+  const statements = references.map(({ placeholder, columns }) => {
+    const definitions = columns.map(({ name, type }) => sql`${identifier(name)} ${type}`);
+    return sql`CREATE OR REPLACE TEMP TABLE ${identifier(placeholder)} (${definitions})`;
+  });
+  if (statements.length > 0) await database.run(joinSql(statements, sql`;`));
+}
+
+/** The statement as it is, over the columns that it reads. Without a plan, that is taken to be all of them. */
+export function undivided(statement: Sql, references: readonly Reference[], plan: Operator | undefined): Division {
+  const reader = plan && new PlanReader(plan, references);
+  const fetches = references.flatMap((reference): Fetch[] => {
+    const needs = reader ? reader.needsOf(reference) : { columns: reference.columns, conditions: [] };
+    return needs ? [{ ...needs, reference, own: [] }] : [];
+  });
+  return { statement, references, fetches, equalities: reader?.equalities() ?? [] };
+}
+
+/** Moves conditions and partial aggregates from the statement to its fetches, and plans what is left. */
+export async function divide(root: Node, whole: Division, planner: Planner, names: InternalNames): Promise<Division> {
+  const own = new Map<Reference, readonly OwnCondition[]>();
+  for (const { reference } of whole.fetches) own.set(reference, await takeOwnConditions(reference, planner));
+  const summaries = new Map<Reference, Summary>();
+  for (const { reference } of whole.fetches) {
+    if ([...summaries.keys()].some(({ query }) => query === reference.query)) continue;
+    const summary = await summarise(reference, planner, names);
+    if (summary) summaries.set(reference, summary);
+  }
+  if (summaries.size === 0 && [...own.values()].every(({ length }) => length === 0)) return whole;
+
+  const references = whole.references.map((reference) => ({
+    ...reference,
+    columns: [...reference.columns, ...(summaries.get(reference)?.states ?? [])],
+  }));
+  await createPlaceholders(
+    references.filter((_, at) => summaries.has(whole.references[at] as Reference)),
+    planner,
+  );
+  const statement = await planner.print(root);
+  const plans = await planner.plan(statement);
+  if ("error" in plans) return whole;
+
+  const rest = undivided(statement, references, plans[0]);
+  const fetches = rest.fetches.flatMap((fetch): Fetch[] => {
+    const before = whole.fetches.find(({ reference }) => reference.placeholder === fetch.reference.placeholder);
+    if (!before) return [];
+    const summary = summaries.get(before.reference);
+    const isState = (column: SqlColumn): boolean => !before.reference.columns.includes(column);
+    const columns = fetch.columns.filter((column) => !isState(column));
+    // The first plan also carried the moved conditions across joins.
+    return [{ ...fetch, columns, implied: before.conditions, own: own.get(before.reference) ?? [], summary }];
+  });
+  return { ...rest, fetches };
+}

@@ -1,0 +1,66 @@
+import { identifier, joinSql, type Sql, sql } from "../../../connectors/contract/sql.ts";
+import type { Planner } from "../planner.ts";
+import type { SqlColumn } from "../sources/columns.ts";
+import type { Reference } from "../sources/references.ts";
+import { CLOCK_WORDS } from "../syntax/clock.ts";
+import { VOLATILE } from "../syntax/functions.ts";
+import { descendants, folded, functionName, type Node } from "../syntax/tree.ts";
+import { type Condition, UNKNOWN } from "./conditions.ts";
+import { columnOf, standsRowByRow } from "./from-clause.ts";
+import type { Operator } from "./plan.ts";
+import { PlanReader } from "./read-plan.ts";
+
+/** A part of a WHERE that reads one reference alone. */
+export interface OwnCondition {
+  /** Over the reference's columns and alias. */
+  readonly sql: Sql;
+  readonly columns: readonly SqlColumn[];
+  /** The same, as far as sources can understand it. */
+  readonly condition: Condition;
+}
+
+const ROW_WISE_OPERATORS = new Set(["LOGICAL_PROJECTION", "LOGICAL_FILTER", "LOGICAL_GET"]);
+
+/** Takes a reference's own conditions out of its query, to be applied to each batch as it arrives. */
+export async function takeOwnConditions(reference: Reference, planner: Planner): Promise<OwnCondition[]> {
+  const { query, placeholder, alias } = reference;
+  if (!query.where_clause || !standsRowByRow(reference)) return [];
+  const conjuncts = conjunctsIn(query.where_clause);
+  const own = conjuncts.filter((conjunct) => isOwn(conjunct, reference));
+  if (own.length === 0) return [];
+  const printed = await planner.printExpressions(own);
+  const probes = printed.map(
+    (condition) => sql`SELECT 1 FROM ${identifier(placeholder)} AS ${identifier(alias)} WHERE ${condition}`,
+  );
+  const plans = await planner.plan(joinSql(probes, sql`;`));
+  if ("error" in plans) return [];
+
+  const rest = conjuncts.filter((conjunct) => !own.includes(conjunct));
+  query.where_clause = rest.length > 1 ? { ...query.where_clause, children: rest } : (rest[0] ?? null);
+  return own.map((conjunct, at) => ({
+    sql: printed[at] as Sql,
+    columns: [...new Set(descendants(conjunct).flatMap((node) => columnOf(node, reference) ?? []))],
+    condition: conditionIn(plans[at] as Operator, reference),
+  }));
+}
+
+function conjunctsIn(condition: Node): Node[] {
+  return condition.type === "CONJUNCTION_AND" ? (condition.children ?? []).flatMap(conjunctsIn) : [condition];
+}
+
+function isOwn(conjunct: Node, reference: Reference): boolean {
+  return descendants(conjunct).every((node) => {
+    if (node.column_names) return columnOf(node, reference) || CLOCK_WORDS.has(folded(node.column_names.join(".")));
+    return (
+      !["SUBQUERY", "STAR", "POSITIONAL_REFERENCE", "LAMBDA"].includes(node.class ?? "") &&
+      !VOLATILE.has(functionName(node) ?? "")
+    );
+  });
+}
+
+function conditionIn(plan: Operator, reference: Reference): Condition {
+  const isRowWise = ({ type, children }: Operator): boolean =>
+    ROW_WISE_OPERATORS.has(type) && children.every(isRowWise);
+  const needs = isRowWise(plan) ? new PlanReader(plan, [reference]).needsOf(reference) : undefined;
+  return needs ? { kind: "and", operands: needs.conditions } : UNKNOWN;
+}

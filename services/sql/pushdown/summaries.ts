@@ -1,0 +1,177 @@
+import { identifier, type Sql, sql } from "../../../connectors/contract/sql.ts";
+import type { Bucket, Measure } from "../../../connectors/contract/table.ts";
+import type { Planner } from "../planner.ts";
+import { columnNamed } from "../sources/column-names.ts";
+import type { SqlColumn } from "../sources/columns.ts";
+import type { InternalNames } from "../sources/internal-names.ts";
+import type { Reference } from "../sources/references.ts";
+import { VOLATILE } from "../syntax/functions.ts";
+import { descendants, folded, functionName, isQuery, type Node, ownNodes, replace } from "../syntax/tree.ts";
+import { familyOf, scaleOf, ZONED_TIMESTAMP } from "../types.ts";
+import { columnOf, standsRowByRow } from "./from-clause.ts";
+
+/**
+ * Rows that agree on every column that a query reads outside its aggregates pass through it alike, so one row with
+ * their partial aggregates can go in their place.
+ */
+export interface Summary {
+  readonly states: readonly State[];
+  /** Columns that the query reads only through `date_trunc`, with its unit. */
+  readonly truncated: ReadonlyMap<SqlColumn, string>;
+}
+
+/** A partial aggregate, which the statement reads as one more column. */
+export interface State extends SqlColumn {
+  readonly function: Measure["function"];
+  readonly argument: SqlColumn | undefined;
+}
+
+export const BUCKETS: ReadonlyMap<string, Bucket> = new Map<string, Bucket>([
+  ["second", { kind: "fixed", millis: 1000 }],
+  ["minute", { kind: "fixed", millis: 60_000 }],
+  ["hour", { kind: "fixed", millis: 3_600_000 }],
+  ["day", { kind: "fixed", millis: 86_400_000 }],
+  ...(["week", "month", "quarter", "year"] as const).map((unit): [string, Bucket] => [
+    unit,
+    { kind: "calendar", unit, zone: "UTC" },
+  ]),
+]);
+
+/** Aggregates that give the same whether a row comes once or many times. */
+const IGNORE_REPEATS = new Set(["min", "max", "bool_and", "bool_or", "bit_and", "bit_or", "approx_count_distinct"]);
+
+/** Rewrites the aggregates of the reference's query to merge states, if they all can. */
+export async function summarise(
+  reference: Reference,
+  planner: Planner,
+  names: InternalNames,
+): Promise<Summary | undefined> {
+  const { query } = reference;
+  const own = ownNodes(query);
+  const isAggregate = (node: Node): boolean =>
+    node.class === "FUNCTION" && planner.functions.aggregates.has(functionName(node) ?? "");
+  const calls = own.filter(isAggregate);
+  const isGrouped =
+    calls.length > 0 || query.group_expressions?.length || query.aggregate_handling === "FORCE_AGGREGATES";
+  const isDistinct =
+    query.modifiers?.some(({ type }) => type === "DISTINCT_MODIFIER") && !own.some((node) => node.class === "WINDOW");
+  if (!(isGrouped || isDistinct) || !standsRowByRow(reference) || seesSingleRows(reference, calls)) return undefined;
+
+  const states: State[] = [];
+  const stateSql = (name: Measure["function"], argument: SqlColumn | undefined): Sql => {
+    let state = states.find((each) => each.function === name && each.argument === argument);
+    if (!state) {
+      const shown = `${name}(${argument?.name ?? "*"})`;
+      state = {
+        name: names.add(shown),
+        type: stateType(name, argument),
+        list: false,
+        origins: new Map(),
+        function: name,
+        argument,
+      };
+      states.push(state);
+    }
+    return sql`${identifier(reference.alias)}.${identifier(state.name)}`;
+  };
+  const merges = new Map<Node, Sql>();
+  for (const call of calls) {
+    const merge = mergeSql(call, reference, stateSql);
+    if (merge) merges.set(call, merge);
+    else if (!call.distinct && !IGNORE_REPEATS.has(functionName(call) ?? "")) return undefined;
+  }
+
+  // A result column is named after its expression, which is about to change.
+  const unnamed = (query.select_list ?? []).filter(
+    (item) => !item.alias && descendants(item).some((node) => merges.has(node)),
+  );
+  for (const [at, name] of (await planner.printExpressions(unnamed)).entries()) (unnamed[at] as Node).alias = name;
+  const merged = await planner.expressions([...merges.values()]);
+  for (const [at, call] of [...merges.keys()].entries()) {
+    for (const part of descendants(merged[at] as Node).filter(isAggregate)) part.filter = call.filter;
+    replace(call, merged[at] as Node);
+  }
+  return { states, truncated: truncatedColumns(reference) };
+}
+
+/** Whether the query could tell a summary from the rows, by a random number, by its columns or in a subquery. */
+function seesSingleRows(reference: Reference, calls: readonly Node[]): boolean {
+  const { query, alias } = reference;
+  const { from_table, where_clause, cte_map, ...afterGrouping } = query;
+  const counted = new Set(calls.filter((call) => countsRows(call)).map((call) => call.arguments?.[0]?.expression));
+  const isAlias = (name = ""): boolean => folded(name) === folded(alias);
+  return (
+    descendants(afterGrouping).some(isQuery) ||
+    ownNodes(query).some((node) => (node.class === "STAR" && !counted.has(node)) || node.class === "LAMBDA") ||
+    descendants({ ...query, cte_map: undefined }).some(
+      (node) =>
+        VOLATILE.has(functionName(node) ?? "") ||
+        node.class === "POSITIONAL_REFERENCE" ||
+        isAlias(node.relation_name) ||
+        (node.column_names?.length === 1 && isAlias(node.column_names[0]) && !columnNamed(reference, alias)),
+    )
+  );
+}
+
+function countsRows(call: Node): boolean {
+  const argument = call.arguments?.[0]?.expression;
+  const isAnything =
+    !argument || argument.literal?.kind === "INTEGER" || (argument.class === "STAR" && !argument.columns);
+  return ["count", "count_star"].includes(functionName(call) ?? "") && isAnything;
+}
+
+function mergeSql(
+  call: Node,
+  reference: Reference,
+  state: (name: Measure["function"], argument: SqlColumn | undefined) => Sql,
+): Sql | undefined {
+  const [argument, second] = (call.arguments ?? []).map(({ expression }) => expression);
+  if (call.distinct || call.export_state || second || call.qualified_name?.path.length !== 1) return undefined;
+  const count = (column: SqlColumn | undefined): Sql => sql`coalesce(sum(${state("count", column)}), 0)::BIGINT`;
+  if (countsRows(call)) return count(undefined);
+  const column = argument && (argument.column_names?.length ?? 0) <= 2 ? columnOf(argument, reference) : undefined;
+  if (!column) return undefined;
+  const isNumber = ["whole", "decimal", "float"].includes(familyOf(column.type));
+  switch (functionName(call)) {
+    case "count":
+      return count(column);
+    case "min":
+      return sql`min(${state("min", column)})`;
+    case "max":
+      return sql`max(${state("max", column)})`;
+    case "sum":
+      return isNumber ? sql`sum(${state("sum", column)})` : undefined;
+    case "avg":
+    case "mean":
+      return isNumber ? sql`sum(${state("sum", column)})::DOUBLE / sum(${state("count", column)})::DOUBLE` : undefined;
+    default:
+      return undefined;
+  }
+}
+
+function stateType(name: Measure["function"], argument: SqlColumn | undefined): Sql {
+  if (name === "count" || !argument) return sql`BIGINT`;
+  if (name !== "sum") return argument.type;
+  const scale = scaleOf(argument.type);
+  if (scale !== undefined) return sql`DECIMAL(38,${scale})`;
+  return familyOf(argument.type) === "whole" ? sql`HUGEINT` : sql`DOUBLE`;
+}
+
+function truncatedColumns(reference: Reference): Map<SqlColumn, string> {
+  const nodes = descendants(reference.query);
+  const units = new Map<Node | undefined, string>();
+  for (const call of ownNodes(reference.query).filter((node) => functionName(node) === "date_trunc")) {
+    const [unit, instant] = (call.arguments ?? []).map(({ expression }) => expression);
+    units.set(instant, folded(unit?.literal?.text ?? ""));
+  }
+  const instants = reference.columns.filter(({ type }) => type === "TIMESTAMP" || type === ZONED_TIMESTAMP);
+  return new Map(
+    instants.flatMap((column): [SqlColumn, string][] => {
+      const mentions = nodes.filter(({ column_names = [], using_columns = [] }) =>
+        [...column_names, ...using_columns].some((name) => folded(name) === folded(column.name)),
+      );
+      const [unit = "", ...others] = new Set(mentions.map((node) => units.get(node)));
+      return BUCKETS.has(unit) && others.length === 0 ? [[column, unit]] : [];
+    }),
+  );
+}

@@ -1,0 +1,33 @@
+import type { Namespace } from "../../catalog/namespace.ts";
+import { sql } from "../../connectors/contract/sql.ts";
+import type { JsonObject } from "../../connectors/contract/table.ts";
+import { Execution } from "../engine/execution.ts";
+import { explain } from "../engine/explain.ts";
+import type { Session } from "../engine/session.ts";
+import { type Answer, answerOf, type PreparedQuery } from "../language/answer.ts";
+import { compile, type SqlRequest } from "./compile.ts";
+
+export type { SqlRequest };
+
+export async function prepareSql(session: Session, namespace: Namespace, request: SqlRequest): Promise<PreparedQuery> {
+  const { steps, columns, errors } = await compile(session, namespace, request);
+  const execution = new Execution(session, steps);
+  return {
+    run: (read) =>
+      execution
+        .result((rows) => read({ columns, from: sql`FROM (${rows.sql})` }))
+        .catch(async (error) => {
+          throw await errors.explain(error, "illegal_argument_exception", session.settings);
+        }),
+    profile: () => execution.profile(),
+  };
+}
+
+export async function runSql(session: Session, namespace: Namespace, request: SqlRequest): Promise<Answer> {
+  return answerOf(session, await prepareSql(session, namespace, request));
+}
+
+export async function explainSql(session: Session, namespace: Namespace, request: SqlRequest): Promise<JsonObject> {
+  const { steps, columns } = await compile(session, namespace, request);
+  return { columns: columns.map(({ name, type }) => ({ name, type })), ...(await explain(steps)) };
+}

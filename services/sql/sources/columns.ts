@@ -1,0 +1,96 @@
+import { type Column, METADATA_TYPES, type Shaped, SQL_TYPES } from "../../../connectors/contract/column.ts";
+import type { Database } from "../../../connectors/contract/query-context.ts";
+import { joinSql, printedByDuckDb, type Sql, sql } from "../../../connectors/contract/sql.ts";
+import type { Table } from "../../../connectors/contract/table.ts";
+import { folded } from "../syntax/tree.ts";
+import { castKeepsValue, familyOf } from "../types.ts";
+
+/** A column as a statement sees it. */
+export interface SqlColumn {
+  readonly name: string;
+  readonly type: Sql;
+  /** Whether a source's values are gathered in a list. */
+  readonly list: boolean;
+  /** Where each table has it. In the other tables it is null. */
+  readonly origins: ReadonlyMap<Table, Column>;
+}
+
+/** The columns of several tables, matched by name. Those of a type that Sluice cannot read are left out. */
+export async function dataColumns(
+  tables: readonly Table[],
+  database: Database,
+  warn: (message: string) => void,
+): Promise<SqlColumn[]> {
+  const byName = new Map<string, Map<Table, Column>>();
+  for (const table of tables) {
+    for (const column of table.columns.filter(({ type }) => type !== "unsupported")) {
+      const origins = byName.get(column.name) ?? new Map<Table, Column>();
+      byName.set(column.name, column.type === "null" ? origins : origins.set(table, column));
+    }
+  }
+  const taken = new Set([...byName.keys()].map(folded));
+  const seen = new Set<string>();
+  const columns: SqlColumn[] = [];
+  for (const [written, origins] of byName) {
+    let name = written;
+    if (seen.has(folded(written)) || written === "") {
+      for (let suffix = 1; taken.has(folded(name)); suffix++) name = `${written}_${suffix}`;
+      warn(`The column [${written}] is named [${name}] in SQL, where names are not empty and ignore case`);
+    }
+    seen.add(folded(name));
+    taken.add(folded(name));
+    const shapes = [...origins.values()];
+    const list = shapes.some(holdsLists);
+    const type = await commonType(
+      shapes.map((column) => (list && !isStored(column) ? sql`${valueType(column)}[]` : valueType(column))),
+      database,
+    );
+    columns.push({ name, type, list, origins });
+  }
+  return columns;
+}
+
+export function metadataColumn(name: string, tables: readonly Table[]): SqlColumn {
+  const type = METADATA_TYPES.get(name) ?? "null";
+  const list = name === "_ignored";
+  const column: Column = { role: "metadata", name, type, singleValued: !list };
+  const origins = new Map(tables.filter(({ metadata }) => metadata.has(name)).map((table) => [table, column]));
+  return { name, type: list ? sql`${valueType(column)}[]` : valueType(column), list, origins };
+}
+
+export function shapeOf(column: Column): Shaped {
+  return column.role === "data" ? column : {};
+}
+
+export function isStored(column: Column): boolean {
+  return shapeOf(column).native?.stored === true;
+}
+
+function holdsLists(column: Column): boolean {
+  return shapeOf(column).list === true;
+}
+
+/** Of one value, or of the whole cell if that is stored. */
+export function valueType(column: Column): Sql {
+  if (column.type === "ip") return sql`VARCHAR`;
+  return column.type === "_source" ? sql`JSON` : (shapeOf(column).native?.type ?? SQL_TYPES[column.type]);
+}
+
+/** The table's column, if what a source says of its values and their order also holds for what SQL sees. */
+export function faithfulOrigin({ type, list, origins }: SqlColumn, table: Table): Column | undefined {
+  const column = origins.get(table);
+  if (!column || list || isStored(column) || column.type === "ip" || column.type === "version") return undefined;
+  return familyOf(type) !== "other" && castKeepsValue(valueType(column), type) ? column : undefined;
+}
+
+/** The type that UNION would give. Text takes what nothing else can. */
+async function commonType(types: readonly Sql[], database: Database): Promise<Sql> {
+  const distinct = [...new Set(types)];
+  if (distinct.length < 2) return distinct[0] ?? sql`VARCHAR`;
+  const union = joinSql(
+    distinct.map((type) => sql`SELECT NULL::${type} AS value`),
+    sql`UNION ALL`,
+  );
+  const [[, type] = []] = await database.rows(sql`DESCRIBE ${union}`);
+  return printedByDuckDb(String(type));
+}

@@ -1,0 +1,134 @@
+import { type Namespace, type ResolveOptions, UnknownSourceError } from "../../../catalog/namespace.ts";
+import { sql, text } from "../../../connectors/contract/sql.ts";
+import type { Table } from "../../../connectors/contract/table.ts";
+import { suggestion } from "../../language/closest-names.ts";
+import type { Planner } from "../planner.ts";
+import { ownLocation, problemAt } from "../syntax/problems.ts";
+import { childrenOf, descendants, folded, isQuery, type Node, rename, replace } from "../syntax/tree.ts";
+import { dataColumns, type SqlColumn } from "./columns.ts";
+import type { InternalNames } from "./internal-names.ts";
+
+/** One use of a catalog name. A self-join has two, each with a fetch of its own. */
+export interface Reference {
+  /** What the statement now calls it. */
+  readonly placeholder: string;
+  readonly name: string;
+  readonly alias: string;
+  readonly node: Node;
+  /** The query in whose FROM it stands. */
+  readonly query: Node;
+  readonly tables: readonly Table[];
+  /** Metadata columns follow the tables' own, if the query names them. */
+  readonly columns: SqlColumn[];
+}
+
+export interface Surroundings {
+  readonly text: string;
+  readonly namespace: Namespace;
+  readonly options: ResolveOptions;
+  readonly planner: Planner;
+  readonly names: InternalNames;
+  warn(message: string): void;
+}
+
+/**
+ * Gives every table and CTE a name of Sluice's own. No name that the user wrote is left for DuckDB to look up, so none
+ * can lead to a file, a system table or a temporary table.
+ */
+export async function bindReferences(root: Node, surroundings: Surroundings): Promise<Reference[]> {
+  const { names, planner, warn } = surroundings;
+  for (const node of descendants(root)) if (node.type === "SHOW_REF") await expandShow(node, surroundings);
+  return Promise.all(
+    catalogUses(root, names).map(async ({ node, query }) => {
+      const { name, tables } = await findTables(node, surroundings);
+      const placeholder = names.add(name);
+      node.alias ||= node.qualified_name?.path.at(-1);
+      rename(node, [placeholder]);
+      const columns = await dataColumns(tables, planner.database, warn);
+      return { placeholder, name, alias: node.alias as string, node, query, tables, columns };
+    }),
+  );
+}
+
+/** Renames the CTEs and their uses, and gives the table references that are left. */
+function catalogUses(root: Node, names: InternalNames): Pick<Reference, "node" | "query">[] {
+  const uses: Pick<Reference, "node" | "query">[] = [];
+
+  function visit(node: Node, query: Node, outer: ReadonlyMap<string, string>): void {
+    let ctes = outer;
+    for (const entry of node.cte_map?.map ?? []) {
+      const internal = names.add(entry.key);
+      const widened = new Map(ctes).set(folded(entry.key), internal);
+      const recursion = childrenOf(entry.value).find(({ type }) => type === "RECURSIVE_CTE_NODE");
+      if (recursion) recursion.cte_name = internal;
+      // The anchor of a recursion still means the table of that name.
+      if (recursion?.left) visit(recursion.left, node, ctes);
+      visit(entry.value, node, recursion ? widened : ctes);
+      entry.key = internal;
+      ctes = widened;
+    }
+    if (node.type === "BASE_TABLE") {
+      const path = node.qualified_name?.path ?? [];
+      const schema = path.slice(0, -1);
+      const cte = ["", "recurring"].includes(folded(schema.join("."))) && ctes.get(folded(path.at(-1) ?? ""));
+      if (!cte) uses.push({ node, query });
+      else {
+        node.alias ||= path.at(-1);
+        rename(node, [...schema, cte]);
+      }
+    }
+    const done = [node.cte_map, node.type === "RECURSIVE_CTE_NODE" && node.left];
+    for (const child of childrenOf(node)) if (!done.includes(child)) visit(child, isQuery(node) ? node : query, ctes);
+  }
+
+  visit(root, root, new Map());
+  return uses;
+}
+
+async function findTables(
+  node: Node,
+  { text, namespace, options }: Surroundings,
+): Promise<Pick<Reference, "name" | "tables">> {
+  const path = node.qualified_name?.path ?? [];
+  const written = path.join(".");
+  // DuckDB reads a bare `search:orders` as the table `orders` with the alias `search`.
+  const prefixed = `${node.alias}:${written}`;
+  const isPrefixed = Buffer.from(text).subarray(ownLocation(node)).toString().startsWith(prefixed);
+  const spellings = isPrefixed
+    ? [prefixed]
+    : [written, folded(written), ...(path.length === 2 ? [path.join(":")] : [])];
+  if (isPrefixed) node.alias = "";
+  let unknown: UnknownSourceError | undefined;
+  for (const name of new Set(spellings)) {
+    try {
+      return {
+        name,
+        tables: await namespace.resolve(
+          name.split(",").map((part) => part.trim()),
+          options,
+        ),
+      };
+    } catch (error) {
+      if (!(error instanceof UnknownSourceError)) throw error;
+      unknown ??= error;
+    }
+  }
+  const { pattern, known, hint } = unknown as UnknownSourceError;
+  const near = suggestion(pattern, known);
+  const advice = hint?.replace(/the query starts with SET (\w+) = true;/, "[settings.$1] is true");
+  throw problemAt(text, node, `Unknown table [${pattern}]${near}${advice ? `${near ? "" : "."} ${advice}` : ""}`);
+}
+
+/** Leaves only the DESCRIBE or SUMMARIZE of a query. The other forms would show DuckDB's own tables and settings. */
+async function expandShow(node: Node, { text: query, namespace, planner }: Surroundings): Promise<void> {
+  if (node.query) return;
+  if (node.show_type !== "SHOW_SPECIAL" || !['"tables"', "__show_tables_expanded"].includes(node.table_name ?? "")) {
+    throw problemAt(query, node, "SHOW lists only TABLES. Use DESCRIBE for the columns of one");
+  }
+  const names = text(JSON.stringify(await namespace.names()));
+  const shape = text(JSON.stringify([{ name: "VARCHAR", kind: "VARCHAR", source: "VARCHAR" }]));
+  const listing = await planner.query(
+    sql`FROM (FROM (SELECT unnest(from_json(${names}, ${shape}), recursive := true)) ORDER BY ALL)`,
+  );
+  replace(node, listing.from_table as Node);
+}

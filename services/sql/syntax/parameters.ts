@@ -1,0 +1,53 @@
+import { SluiceError } from "../../../connectors/contract/errors.ts";
+import { scalarSql } from "../../../connectors/contract/scalar.ts";
+import { type Sql, sql, text } from "../../../connectors/contract/sql.ts";
+import type { Planner } from "../planner.ts";
+import { problemAt } from "./problems.ts";
+import { descendants, folded, type Node, replace } from "./tree.ts";
+
+/** Literals, by position from "1" or by name. */
+export type SqlParameters = ReadonlyMap<string, Sql>;
+
+/** Takes `[1, "a"]`, `{"name": 1}` or, as ES|QL has it, `[{"name": 1}]`. Whole numbers are `bigint`. */
+export function readSqlParameters(raw: unknown): SqlParameters {
+  if (raw === undefined || raw === null) return new Map();
+  if (typeof raw !== "object") throw invalid('[params] must be an array or an object, such as [1, "a"] or {"name": 1}');
+  const given: unknown[] = Array.isArray(raw) ? raw : [raw];
+  const entries = given.every(isObject)
+    ? given.flatMap((each) => Object.entries(each))
+    : given.map((value, at): [string, unknown] => [String(at + 1), value]);
+  return new Map(entries.map(([name, value]) => [folded(name), literalSql(value, name)]));
+}
+
+/** Values become literals, so that filters on them reach the sources. */
+export async function bindParameters(root: Node, query: string, given: SqlParameters, planner: Planner): Promise<void> {
+  const uses = descendants(root).filter((node) => node.class === "PARAMETER");
+  const names = uses.map(({ identifier = "" }) => folded(identifier));
+  const literals = names.map((name, at) => {
+    const literal = given.get(name);
+    if (literal === undefined) throw problemAt(query, uses[at], `[params] has no value for the parameter [$${name}]`);
+    return literal;
+  });
+  const used = new Set(names);
+  const spare = [...given.keys()].find((name) => /^\d+$/.test(name) && !used.has(name));
+  if (spare !== undefined) throw invalid(`the query does not use value ${spare} of [params]`);
+  for (const [at, node] of (await planner.expressions(literals)).entries()) replace(uses[at] as Node, node);
+}
+
+function literalSql(value: unknown, name: string): Sql {
+  if (value === null) return sql`NULL`;
+  if (Array.isArray(value)) return sql`[${value.map((item) => literalSql(item, name))}]`;
+  if (typeof value === "string") return text(value);
+  if (typeof value === "bigint") return sql`${value}`;
+  if (typeof value === "number") return scalarSql(value, "double");
+  if (typeof value === "boolean") return scalarSql(value, "boolean");
+  throw invalid(`the value of [$${name}] must be a string, a number, a boolean, null or an array of those`);
+}
+
+function isObject(value: unknown): value is object {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function invalid(problem: string): SluiceError {
+  return new SluiceError("x_content_parse_exception", `Failed to parse params: ${problem}`);
+}

@@ -1,0 +1,104 @@
+/**
+ * DuckDB's syntax tree, as `json_serialize_sql` gives it. Only the fields that Sluice reads are named. A tree belongs to
+ * one query, and the stages of compilation change it in place.
+ */
+export interface Node {
+  /** Set on expressions. */
+  class?: string;
+  type?: string;
+  alias?: string;
+  /** In UTF-8 bytes. A node that nobody wrote has a huge `LosslessNumber` here. */
+  query_location?: unknown;
+  qualified_name?: { path: string[] };
+
+  // Queries
+  cte_map?: { map: { key: string; value: Node }[] };
+  cte_name?: string;
+  select_list?: Node[];
+  from_table?: Node;
+  where_clause?: Node | null;
+  group_expressions?: Node[];
+  aggregate_handling?: string;
+  modifiers?: Node[];
+  sample?: Node | null;
+
+  // Table references
+  table_name?: string;
+  schema_name?: string;
+  catalog_name?: string;
+  column_name_alias?: string[];
+  at_clause?: Node | null;
+  function?: Node;
+  show_type?: string;
+  query?: Node | null;
+  source?: Node;
+  left?: Node;
+  right?: Node;
+  join_type?: string;
+  ref_type?: string;
+  using_columns?: string[];
+
+  // Expressions
+  column_names?: string[];
+  function_name?: string;
+  arguments?: { name?: string; expression: Node }[];
+  children?: Node[];
+  distinct?: boolean;
+  export_state?: boolean;
+  filter?: Node | null;
+  literal?: { kind: string; text: string };
+  identifier?: string;
+  relation_name?: string;
+  columns?: boolean;
+  expr?: Node | null;
+  exclude_list?: string[];
+  qualified_exclude_list?: { catalog: string; schema: string; table: string; column: string }[];
+}
+
+export function childrenOf(node: Node): Node[] {
+  return Object.values(node).flatMap(nodesIn);
+}
+
+function nodesIn(value: unknown): Node[] {
+  if (Array.isArray(value)) return value.flatMap(nodesIn);
+  return typeof value === "object" && value?.constructor === Object ? [value] : [];
+}
+
+/** The node and all beneath it, parents first. It does not look inside a node for which `enters` is false. */
+export function descendants(root: Node, enters: (node: Node) => boolean = () => true): Node[] {
+  const found = [root];
+  for (const node of found) {
+    if (node === root || enters(node)) for (const child of childrenOf(node)) found.push(child);
+  }
+  return found;
+}
+
+export function isQuery(node: Node): boolean {
+  return node.cte_map !== undefined;
+}
+
+/** What belongs to this query itself, and not to one nested in it. */
+export function ownNodes(query: Node): Node[] {
+  return descendants(query, (node) => !isQuery(node));
+}
+
+/** Turns `node` into `other`, at the same place in the user's text and with the same alias. */
+export function replace(node: Node, other: Node): void {
+  const { alias, query_location } = node;
+  for (const key of Object.keys(node)) Reflect.deleteProperty(node, key);
+  Object.assign(node, other, { alias, query_location });
+}
+
+export function rename(table: Node, path: string[]): void {
+  const [table_name, schema_name = ""] = path.toReversed();
+  Object.assign(table, { qualified_name: { path }, table_name, schema_name, catalog_name: "" });
+}
+
+/** DuckDB ignores the case of ASCII letters in names, quoted or not. */
+export function folded(name: string): string {
+  return name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+}
+
+export function functionName(node: Node): string | undefined {
+  return node.function_name === undefined ? undefined : folded(node.qualified_name?.path.at(-1) ?? node.function_name);
+}

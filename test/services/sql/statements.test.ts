@@ -1,0 +1,225 @@
+import { describe, expect, test } from "vitest";
+import { describePredicate } from "../../../connectors/contract/describe-predicate.ts";
+import type { ScanRequest } from "../../../connectors/contract/table.ts";
+import { memoryTable, type TableData } from "../../support/memory-table.ts";
+import { runSql } from "../../support/sql.ts";
+
+const people: TableData = {
+  columns: { id: "long", name: "keyword", "address.city": "keyword", born: "date", ip: "ip", age: "integer" },
+  rows: [
+    [1, "Ann", "Oslo", "1990-01-02T03:04:05.006Z", "10.0.0.1", 30],
+    [2, "Bo", "Rome", "2001-06-01T00:00:00Z", "::1", 20],
+    [3, "Cy", "Oslo", null, null, null],
+  ],
+  batchRows: 2,
+};
+const pets: TableData = {
+  columns: { owner: "integer", pet: "keyword" },
+  rows: [
+    [1, "cat"],
+    [1, "dog"],
+    [9, "eel"],
+    [null, "fox"],
+  ],
+  costPerRow: 100,
+};
+const tagged: TableData = {
+  columns: { id: "long", tag: "keyword" },
+  rows: [
+    [1, "a"],
+    [2, ["b", "c"]],
+  ],
+};
+const cased: TableData = { columns: { a: "long", A: "keyword", id: "double" }, rows: [[1, "x", 0.5]] };
+const tables = { people, pets, tagged, cased, "search:people": people, "logs-*": pets };
+
+describe.each([true, false])("with pushdown %s", (pushdown) => {
+  test.each<[string, unknown[][], unknown?]>([
+    ["SELECT address.city, p.address.city FROM people p WHERE id = 2", [["Rome", "Rome"]]],
+    ["SELECT x.address.city FROM (FROM people) x WHERE address.city > 'P'", [["Rome"]]],
+    ["SELECT _name, * FROM pets WHERE pet = 'eel'", [["pets", 9, "eel"]]],
+    [
+      "SELECT pets.*, pets._class, _file.name FROM pets WHERE _name = 'pets' AND owner = 9",
+      [[9, "eel", "dataset", null]],
+    ],
+    ["SELECT born, ip FROM people WHERE ip = '10.0.0.1'", [["1990-01-02T03:04:05.006Z", "10.0.0.1"]]],
+    ["SELECT count(*) FROM people WHERE ip <> '0:0::1'", [[2]]],
+    ['SELECT count(*) FROM "logs-*", "search:people"', [[12]]],
+    ["SELECT count(people.id) FROM search:people", [[3]]],
+    ["SELECT count(*) FROM search.people", [[3]]],
+    [
+      'SELECT id, a, A_1 FROM "tagged,cased" ORDER BY id',
+      [
+        [0.5, 1, "x"],
+        [1, null, null],
+        [2, null, null],
+      ],
+    ],
+    ["WITH people AS (FROM people WHERE id = 1) SELECT people.name FROM people", [["Ann"]]],
+    [
+      "WITH RECURSIVE people AS (SELECT id FROM people WHERE id = 3 UNION ALL SELECT id + 1 FROM people WHERE id < 4) FROM people ORDER BY 1",
+      [[3], [4]],
+    ],
+    ["SELECT name FROM people WHERE id = ? OR name = ? ORDER BY 1", [["Ann"], ["Bo"]], [1n, "Bo"]],
+    ["SELECT name FROM people WHERE born > $since AND id IN $ids", [["Bo"]], { since: "2000-01-01", ids: [1n, 2n] }],
+    ["SELECT $a, $b", [["'; --", 1.5]], [{ a: "'; --" }, { b: 1.5 }]],
+    [
+      "SELECT count(DISTINCT t) FROM (SELECT now() t FROM people WHERE born < now() UNION ALL SELECT current_timestamp)",
+      [[1]],
+    ],
+    [
+      "SELECT column_name, column_type FROM (DESCRIBE pets)",
+      [
+        ["owner", "INTEGER"],
+        ["pet", "VARCHAR"],
+      ],
+    ],
+    [
+      "DESCRIBE tagged",
+      [
+        ["id", "BIGINT", "YES", null, null, null],
+        ["tag", "VARCHAR", "YES", null, null, null],
+      ],
+    ],
+    [
+      "SELECT min, max FROM (SUMMARIZE pets)",
+      [
+        ["1", "9"],
+        ["cat", "fox"],
+      ],
+    ],
+    ["SELECT * FROM (SHOW TABLES) LIMIT 1", [["cased", "dataset", null]]],
+    ["SELECT count(*) FROM people USING SAMPLE 100% (bernoulli)", [[3]]],
+    [
+      "PIVOT pets ON pet IN ('cat', 'eel') USING count(*) GROUP BY owner ORDER BY owner",
+      [
+        [1, 1, 0],
+        [9, 0, 1],
+        [null, 0, 0],
+      ],
+    ],
+    ["SELECT id FROM tagged WHERE id = 2", [[2]]],
+    ["SELECT tag FROM tagged WHERE id = 1 OR tag = 'z'", [["a"]]],
+    ["SELECT count(*) FROM people WHERE 1 = 0; -- none", [[0]]],
+  ])("%s", async (query, rows, params) => {
+    expect((await runSql(query, { tables, pushdown, params })).rows).toEqual(rows);
+  });
+});
+
+test("result columns keep their names and DuckDB's types", async () => {
+  const { columns } = await runSql(
+    "SELECT address.city, count(*), sum(id), avg(age) AS n, 1 AS n FROM people GROUP BY 1",
+    { tables },
+  );
+  expect(columns.map(({ name, type }) => `${name} ${type}`)).toEqual([
+    "address.city VARCHAR",
+    "count_star() BIGINT",
+    "sum(id) HUGEINT",
+    "n DOUBLE",
+    "n INTEGER",
+  ]);
+});
+
+test.each([
+  [
+    "12345678901234567890.10, 9223372036854775807, 2::HUGEINT << 100",
+    "12345678901234567890.10,9223372036854775807,2535301200456458802993406410752",
+  ],
+  ["1.1::FLOAT, [1.1::FLOAT, 'nan', NULL], '-inf'::DOUBLE", '1.1,[1.1,"NaN",null],"-Infinity"'],
+  [
+    `{'a"': [1], b: NULL}, MAP {1: 'x\n'}, (1, 'b'), []::INT[], NULL`,
+    '{"a\\"":[1],"b":null},{"1":"x\\n"},[1,"b"],[],null',
+  ],
+  [
+    "DATE '2024-01-02', TIMESTAMPTZ '2024-01-02 03:00:00.000001+01', TIMESTAMP_NS '2024-01-02'",
+    '"2024-01-02","2024-01-02T02:00:00.000001Z","2024-01-02T00:00:00.000Z"',
+  ],
+  [`'{"a":\n1}'::JSON, INTERVAL 1 DAY, 'infinity'::TIMESTAMP, 1::TINYINT`, '{"a":1},"1 day","infinity",1'],
+])("%s as JSON", async (values, json) => {
+  expect((await runSql(`SELECT ${values}`)).json).toBe(`[[${json}]]`);
+});
+
+test.each<[string, RegExp, unknown?]>([
+  ["SELECT 'é',\n  'é', 1 1", /^line 2:10: syntax error at or near "1"$/],
+  ["select   'é',\n\n nme from people", /^line 3:2: Referenced column "nme" not found.*\n.*"name"/],
+  ["SELECT 1 FROM  peple", /^line 1:16: Unknown table \[peple\], did you mean \[people\]\?$/],
+  ["SELECT  uppr(name) FROM people", /^line 1:9: Unknown function \[uppr\], did you mean \[upper\]\?$/],
+  ["SELECT id,\n  name::INT FROM people", /^line 2:\d+: Could not convert string 'Ann'/],
+  ["SELECT id FROM people\nWHERE  name::INT > 1", /^line 2:\d+: Could not convert string 'Ann'/],
+  ["WITH c AS (SELECT 1 a) SELECT c.b FROM c", /^line 1:31: .*"c" does not have a column named "b"/],
+  ["SELECT name, count(*) FROM people", /^line 1:8: column "name" must appear in the GROUP BY/],
+  ["SELECT ?, ?", /^line 1:11: \[params\] has no value for the parameter \[\$2\]/, [1n]],
+  ["SELECT ?", /does not use value 2/, [1n, 2n]],
+  ["PIVOT pets ON pet", /must list its columns/],
+  ["FROM search:people p", /in quotes/],
+  ["SELECT _name FROM people NATURAL JOIN tagged", /select it in a subquery first/],
+  ["SELECT tag FROM tagged", /\[tag\] of \[tagged\] holds several values.*"list":true/],
+])("%s is refused", async (query, message, params) => {
+  const error = await runSql(query, { tables, params }).catch((caught) => caught);
+  expect(error).toMatchObject({ status: 400, message: expect.stringMatching(message) });
+  expect(error.message).not.toMatch(/sluice\d|temporary_|LINE|\bc\d\b/);
+});
+
+function asked({ columns, filters, keyFilters, limit, aggregate }: ScanRequest) {
+  return [
+    columns.map(({ name }) => name).join(),
+    ...filters.map(describePredicate),
+    ...keyFilters.map((keys) => `keys ${describePredicate(keys)}`),
+    limit && `first ${limit.count} ${limit.order.map(({ column }) => column.name)}`.trim(),
+    aggregate &&
+      `by ${aggregate.groups.map(({ column, bucket }) => `${column.name}${bucket ? " bucketed" : ""}`)}: ${aggregate.measures.map((each) => each.function)}`,
+  ]
+    .filter(Boolean)
+    .join(" | ");
+}
+
+test.each([
+  ["SELECT name FROM people WHERE age > 20.5 AND name NOT LIKE 'A_'", 'name,age | age >= 21 | name NOT LIKE "A?"'],
+  [
+    "SELECT id FROM people WHERE born::DATE = '2001-06-01'",
+    "id,born | born >= 2001-06-01T00:00:00.000Z | born <= 2001-06-01T23:59:59.999Z",
+  ],
+  [
+    "SELECT id FROM people WHERE NOT (id IN (1, 5) OR age BETWEEN 1 AND 3)",
+    "id,age | id NOT IN (2 values) | (age <= 0 OR age >= 4)",
+  ],
+  ["SELECT name FROM people ORDER BY age DESC LIMIT 1 OFFSET 1", "name,age | first 2 age"],
+  ["SELECT name FROM people LEFT JOIN pets ON owner = id ORDER BY age LIMIT 1", "id,name,age | first 1 age"],
+  ["SELECT name FROM people WHERE lower(name) = 'bo' LIMIT 1", "name"],
+  ["SELECT name, avg(age) FROM people WHERE id > 1 GROUP BY 1", "name,age,id | id > 1 | by name: count,sum,count"],
+  ["SELECT date_trunc('year', born), count(*) FROM people GROUP BY ALL", "born | by born bucketed: count"],
+  ["SELECT pet, max(age) FROM people LEFT JOIN pets ON owner = id GROUP BY 1", "id,age | by id: count,max"],
+  ["SELECT median(age) FROM people", "age"],
+  ["SELECT pet FROM people JOIN pets ON owner = id", "id"],
+  ["SELECT pet FROM pets WHERE EXISTS (FROM people WHERE id = owner)", "id"],
+  ["SELECT pet FROM pets LEFT JOIN people ON owner = id WHERE name IS NULL", "id,name"],
+])("%s asks for %s", async (query, expected) => {
+  const table = memoryTable("people", people);
+  await runSql(query, { tables: { people: table, pets } });
+  expect(table.requests.map(asked)).toEqual([expected]);
+});
+
+test.each([
+  ["FROM people JOIN pets ON owner = id", true],
+  ["FROM people LEFT JOIN pets ON owner = id", true],
+  ["FROM people WHERE NOT EXISTS (FROM pets WHERE owner = id)", true],
+  ["FROM people WHERE id IN (SELECT owner FROM pets)", true],
+  ["FROM people WHERE id NOT IN (SELECT owner FROM pets)", false],
+  ["FROM people RIGHT JOIN pets ON owner = id", false],
+  ["FROM people FULL JOIN pets ON owner = id", false],
+  ["FROM people JOIN pets ON owner IS NOT DISTINCT FROM age", false],
+  ["FROM people JOIN (FROM pets ORDER BY pet LIMIT 1) ON owner = id", false],
+  ["FROM people JOIN pets ON owner = id OR pet = name", false],
+])("whether %s sends keys to pets: %s", async (query, sends) => {
+  const table = memoryTable("pets", pets);
+  await runSql(query, { tables: { people, pets: table } });
+  expect(table.requests.map(({ keyFilters }) => keyFilters.length > 0)).toEqual([sends]);
+});
+
+test("a LIMIT stops the reading, also behind a condition that no source understands", async () => {
+  const table = memoryTable("people", people);
+  const { rows } = await runSql("SELECT id FROM people WHERE lower(name) = 'bo' LIMIT 1", {
+    tables: { people: table },
+  });
+  expect([rows, table.batchesRead]).toEqual([[[2]], 1]);
+});
