@@ -1,7 +1,7 @@
-import { addAbortListener } from "node:events";
 import { SluiceError } from "../../connectors/contract/errors.ts";
 import type { QueryContext } from "../../connectors/contract/query-context.ts";
 import type { Table } from "../../connectors/contract/table.ts";
+import { unlessAborted } from "../../connectors/contract/unless-aborted.ts";
 import type { DataSourceDefinition, DatasetDefinition, Definitions } from "../definitions.ts";
 import { findNamed, isWildcard } from "../names.ts";
 import type { ListedName, Namespace, ResolveOptions, View } from "../namespace.ts";
@@ -66,7 +66,7 @@ export class QueryNamespace implements Namespace {
     return [
       ...usable.map(({ name, data_source }): ListedName => ({ name, kind: "dataset", source: data_source })),
       ...[...views.keys()].map((name): ListedName => ({ name, kind: "view" })),
-      ...(await untilAborted(Promise.all(indices), this.#context.signal)).flat(),
+      ...(await unlessAborted(Promise.all(indices), this.#context.signal)).flat(),
     ];
   }
 
@@ -119,7 +119,7 @@ export class QueryNamespace implements Namespace {
   ): Promise<Map<string, readonly IndexName[]>> {
     const clusters = this.#clusters().filter(({ enabled }) => enabled);
     const asking = clusters.map((cluster) => this.#namesOf(cluster, this.#needOf(cluster, patterns), age));
-    const answers = await untilAborted(Promise.all(asking), this.#context.signal).catch((error) => {
+    const answers = await unlessAborted(Promise.all(asking), this.#context.signal).catch((error) => {
       throw error instanceof SluiceError && !this.#context.signal.aborted ? cannotLookUp(patterns, error) : error;
     });
     return new Map(clusters.flatMap(({ name }, at) => (answers[at] ? [[name, answers[at]]] : [])));
@@ -183,12 +183,4 @@ function whyDisabled({ name, enabled, data_source }: DatasetDefinition, all: Def
 function cannotLookUp(patterns: readonly SourcePattern[], cause: SluiceError): SluiceError {
   const names = patterns.map(({ text }) => text).join(",");
   return new SluiceError(cause.type, `Cannot look up [${names}]: ${cause.message}`, { status: cause.status });
-}
-
-/** A cluster's names are fetched for all queries at once, so a cancelled query can only stop waiting. */
-function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const listener = addAbortListener(signal, () => reject(signal.reason));
-    work.then(resolve, reject).finally(() => listener[Symbol.dispose]());
-  });
 }

@@ -1,4 +1,5 @@
 import type { Settings } from "../../config/settings.ts";
+import { SharedLoads } from "../contract/shared-loads.ts";
 import type { FileDataset } from "./dataset-definition.ts";
 import { DatasetListing, type Sample } from "./discovery/dataset-listing.ts";
 import { directoryOf, type Search } from "./discovery/file-finder.ts";
@@ -7,7 +8,6 @@ import { PartitionLayout } from "./partitions/partition-layout.ts";
 import { type BoundSpec, bindSpec } from "./pruning/spec-facts.ts";
 import { type DatasetSchema, datasetSchema } from "./schema/dataset-schema.ts";
 import { inferSchema, NO_SCHEMA, type SchemaReader } from "./schema/infer-schema.ts";
-import { SharedLoads } from "./shared-loads.ts";
 
 /** A dataset's columns and where each comes from. No filter has any say in it. */
 export interface Shape {

@@ -1,10 +1,10 @@
 import { LRUCache } from "lru-cache";
 import type { Settings } from "../../config/settings.ts";
+import { SharedLoads } from "../contract/shared-loads.ts";
 import type { Access, ObjectStore, StoredObject } from "../storage/object-store.ts";
 import type { FileDataset } from "./dataset-definition.ts";
 import { DatasetView } from "./dataset-view.ts";
 import type { FileSchema } from "./file-format.ts";
-import { SharedLoads } from "./shared-loads.ts";
 
 /** About what a listed key costs in memory, with its share of folders and partition values. */
 const BYTES_PER_KEY = 600;

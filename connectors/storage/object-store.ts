@@ -58,6 +58,7 @@ export interface ObjectStore {
   readonly id: string;
   list(request: ListingRequest, access: Access): Promise<ListingPage>;
   stat(bucket: string, key: string, access: Access): Promise<StoredObject | undefined>;
+  /** Identical reads in flight may get the same buffer, so it must not be changed. */
   read(object: StoredObject, range: ByteRange, access: Access): Promise<Buffer>;
   /** Resumes after a cut connection. Destroying the stream ends the download. */
   stream(object: StoredObject, range: ByteRange, access: Access): Readable;

@@ -1,4 +1,5 @@
 import type { Readable } from "node:stream";
+import type { SharedLoads } from "../contract/shared-loads.ts";
 import type { Access, ByteRange, ListingPage, ListingRequest, ObjectStore, StoredObject } from "./object-store.ts";
 import type { S3Connection } from "./s3-connection.ts";
 import { S3Download } from "./s3-download.ts";
@@ -11,11 +12,13 @@ export class S3Objects implements ObjectStore {
   readonly id: string;
   readonly #requests: S3Requests;
   readonly #region: string | undefined;
+  readonly #reads: SharedLoads<Buffer>;
 
-  constructor(id: string, requests: S3Requests, region: string | undefined) {
+  constructor(id: string, requests: S3Requests, region: string | undefined, reads: SharedLoads<Buffer>) {
     this.id = id;
     this.#requests = requests;
     this.#region = region;
+    this.#reads = reads;
   }
 
   list(request: ListingRequest, access: Access): Promise<ListingPage> {
@@ -40,7 +43,8 @@ export class S3Objects implements ObjectStore {
   }
 
   read(object: StoredObject, range: ByteRange, access: Access): Promise<Buffer> {
-    return this.#download(object, range, access).toBuffer();
+    const key = JSON.stringify([this.id, object.uri, object.version, range.start, range.end]);
+    return this.#reads.run(key, access.signal, () => this.#download(object, range, access).toBuffer());
   }
 
   stream(object: StoredObject, range: ByteRange, { signal, usage }: Access): Readable {

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { ListBucketsCommand } from "@aws-sdk/client-s3";
 import type { Settings } from "../../config/settings.ts";
 import { SluiceError } from "../contract/errors.ts";
+import { SharedLoads } from "../contract/shared-loads.ts";
 import type { ObjectStore } from "./object-store.ts";
 import { failureOfError } from "./s3-failure.ts";
 import { S3Objects } from "./s3-objects.ts";
@@ -21,6 +22,7 @@ export class S3Store {
   readonly #settings: S3Settings;
   readonly #id: string;
   readonly #requests: S3Requests;
+  readonly #reads = new SharedLoads<Buffer>();
 
   constructor(settings: S3Settings, server: Settings, stallTimeout: number = STALL_TIMEOUT) {
     this.#settings = settings;
@@ -29,7 +31,7 @@ export class S3Store {
   }
 
   forDataset({ region }: { readonly region?: string }): ObjectStore {
-    return new S3Objects(`${this.#id}:${region ?? ""}`, this.#requests, region);
+    return new S3Objects(`${this.#id}:${region ?? ""}`, this.#requests, region, this.#reads);
   }
 
   /** Tries the credentials on a list of the account's buckets, which needs no dataset. */

@@ -95,7 +95,7 @@ export class TextReader implements FormatReader {
     const batchOf = ({ sql, lists, release, rows }: ConvertedRows, ends: boolean): Batch => {
       this.#profile.rows_read += rows;
       if (last && ends) decoder.finish();
-      return { kind: "rows", sql, lists, release, last: last && ends };
+      return { kind: "rows", sql, lists, release, last: last && ends, rowsRead: rows };
     };
     this.#profile.text_bytes += sizeOf(pieces);
     if (pieces.length === 0) return decoder.finish();

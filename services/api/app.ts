@@ -1,6 +1,10 @@
 import express, { type Express } from "express";
 import type { Logger } from "pino";
 import type { Sluice } from "../sluice.ts";
+import { asyncRoutes } from "./async-routes.ts";
+import { consoleFiles } from "./console-files.ts";
+import { consoleRoutes } from "./console-routes.ts";
+import { dashboardRoutes } from "./dashboard-routes.ts";
 import { dataSourceRoutes } from "./data-source-routes.ts";
 import { datasetRoutes } from "./dataset-routes.ts";
 import { errorHandler } from "./error-response.ts";
@@ -8,8 +12,13 @@ import { infoRoutes } from "./info-routes.ts";
 import { readBodies } from "./json-body.ts";
 import { queryRoutes } from "./query-routes.ts";
 import { routerOf } from "./route.ts";
+import { QueryRunner } from "./running/query-runner.ts";
+import { transferRoutes } from "./transfer-routes.ts";
+import { viewRoutes } from "./view-routes.ts";
 
-export function createApp(sluice: Sluice, log: Logger): Express {
+/** Aborting `closing` cancels the queries that no request waits for. */
+export function createApp(sluice: Sluice, log: Logger, closing: AbortSignal): Express {
+  const runner = new QueryRunner(sluice);
   const app = express();
   app.disable("x-powered-by").disable("etag");
   app.use((_request, response, next) => {
@@ -17,8 +26,21 @@ export function createApp(sluice: Sluice, log: Logger): Express {
     response.setHeader("X-Elastic-Product", "Elasticsearch");
     next();
   });
+  app.use(consoleFiles());
   app.use(readBodies(sluice.settings.limits.request_body));
-  app.use(routerOf([...queryRoutes(sluice), ...dataSourceRoutes(sluice), ...datasetRoutes(sluice), ...infoRoutes()]));
+  app.use(
+    routerOf([
+      ...queryRoutes(sluice, runner),
+      ...asyncRoutes(sluice, runner, closing),
+      ...dataSourceRoutes(sluice),
+      ...datasetRoutes(sluice),
+      ...viewRoutes(sluice),
+      ...dashboardRoutes(sluice),
+      ...transferRoutes(sluice),
+      ...consoleRoutes(sluice),
+      ...infoRoutes(),
+    ]),
+  );
   app.use(errorHandler(log));
   return app;
 }

@@ -2,13 +2,13 @@ import type { DatasetDefinition } from "../../catalog/definitions.ts";
 import { SluiceError } from "../../connectors/contract/errors.ts";
 import type { Table } from "../../connectors/contract/table.ts";
 import type { Session } from "../engine/session.ts";
-import { runEsql } from "../esql/run-esql.ts";
+import { prepareEsql } from "../esql/run-esql.ts";
 import { NO_PARAMETERS } from "../esql/syntax/parameters.ts";
-import type { Answer } from "../language/answer.ts";
 import type { Sluice } from "../sluice.ts";
 import { ACKNOWLEDGED, definitionRoutes, shownState } from "./definition-routes.ts";
 import { jsonBody } from "./json-body.ts";
-import { JSON_FORMAT } from "./result-formats.ts";
+import { PLAIN_JSON } from "./results/choose-format.ts";
+import { type EncodedTable, encodeTable } from "./results/encode-table.ts";
 import type { Call, Route } from "./route.ts";
 import { sendResult, setWarnings } from "./send-result.ts";
 
@@ -21,8 +21,12 @@ export function datasetRoutes({ catalog, engine }: Sluice): Route[] {
     const body = jsonBody(request);
     return engine.query(signal, async (session) => {
       const { tables, files } = await catalog.previewDataset(body, session);
-      const answer = await firstRows(session, tables, rows);
-      return sendResult(response, JSON_FORMAT, { answer, about: { ...files } }, session.warnings);
+      const table = await firstRows(session, tables, rows);
+      return sendResult(response, PLAIN_JSON, table, {
+        about: { ...files },
+        rowsKey: "values",
+        warnings: session.warnings,
+      });
     });
   }
 
@@ -62,8 +66,9 @@ function previewRows(given: string): number {
 }
 
 /** Through ES|QL, so that the columns and values are those that a query will give. */
-function firstRows(session: Session, tables: readonly Table[], rows: number): Promise<Answer> {
+async function firstRows(session: Session, tables: readonly Table[], rows: number): Promise<EncodedTable> {
   const query = `FROM dataset | LIMIT ${rows}`;
   const request = { query, params: NO_PARAMETERS, pushdown: true, wildcardsMatchDatasets: false };
-  return runEsql(session, { resolve: async () => tables, names: async () => [] }, request);
+  const prepared = await prepareEsql(session, { resolve: async () => tables, names: async () => [] }, request);
+  return prepared.run((table) => encodeTable(session, table, PLAIN_JSON));
 }

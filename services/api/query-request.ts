@@ -9,13 +9,14 @@ import { flag } from "../../connectors/storage/check-settings.ts";
 import type { EsqlRequest } from "../esql/run-esql.ts";
 import { readParameters } from "../esql/syntax/parameters.ts";
 
-export interface QueryRequest extends EsqlRequest {
+export interface ResultOptions {
   readonly profile: boolean;
+  readonly columnar: boolean;
 }
 
 const anything = z.unknown().optional();
 
-const queryBody = fields({
+export const queryBody = fields({
   query: textField.nullish(),
   params: anything,
   locale: textField.nullish(),
@@ -32,28 +33,28 @@ const queryBody = fields({
   filter: anything,
   columnar: flag.nullish(),
   tables: anything,
+  // These change no row: they tune or route within Elastic's own service, or ask for its metadata.
   approximation: anything,
   include_ccs_metadata: flag.nullish(),
   include_execution_metadata: flag.nullish(),
-  // These tune or route within Elastic's own service, and change no answer.
   project_routing: anything,
   pragma: anything,
   accept_pragma_risks: anything,
 });
 
+export const asyncQueryBody = fields({
+  ...queryBody.shape,
+  wait_for_completion_timeout: textField.nullish(),
+  keep_alive: textField.nullish(),
+  keep_on_completion: flag.nullish(),
+});
+
 /** Whole numbers in `body` are `bigint`. */
-export function readQueryRequest(body: unknown, server: Settings): QueryRequest {
+export function readQueryRequest(body: unknown, server: Settings): EsqlRequest & ResultOptions {
   const given = checkBody(queryBody, body, "esql/query");
-  const { query, settings } = given;
-  if (!query?.trim()) {
-    throw new SluiceError("action_request_validation_exception", "Validation Failed: 1: [query] is required;");
-  }
-  refuseIfAsked("columnar", given.columnar, "results come as rows");
+  const { settings } = given;
+  const query = requiredQuery(given.query);
   refuseIfAsked("tables", given.tables, "use LOOKUP JOIN with a dataset or an index");
-  refuseIfAsked("approximation", given.approximation || settings?.approximation, "answers are always exact");
-  refuseIfAsked("column_metadata", settings?.column_metadata, "leave it out");
-  refuseIfAsked("include_ccs_metadata", given.include_ccs_metadata, "[profile] reports on each source");
-  refuseIfAsked("include_execution_metadata", given.include_execution_metadata, "[profile] reports on each source");
   return {
     query,
     params: readParameters(given.params),
@@ -63,7 +64,13 @@ export function readQueryRequest(body: unknown, server: Settings): QueryRequest 
     pushdown: settings?.pushdown ?? true,
     wildcardsMatchDatasets: settings?.wildcards_match_datasets ?? server.query.wildcards_match_datasets,
     profile: given.profile ?? false,
+    columnar: given.columnar ?? false,
   };
+}
+
+export function requiredQuery(query: string | null | undefined): string {
+  if (query?.trim()) return query;
+  throw new SluiceError("action_request_validation_exception", "Validation Failed: 1: [query] is required;");
 }
 
 /** For what Elastic has and Sluice has not. Ignoring it would give another answer than the one asked for. */

@@ -1,40 +1,52 @@
-import { parseNumberAndBigInt } from "lossless-json";
-import { explainEsql, runEsql } from "../esql/run-esql.ts";
+import { unlessAborted } from "../../connectors/contract/unless-aborted.ts";
 import type { Sluice } from "../sluice.ts";
-import { jsonBody } from "./json-body.ts";
-import { type QueryRequest, readQueryRequest, refuseIfAsked } from "./query-request.ts";
-import { aboutAnswer, chooseFormat } from "./result-formats.ts";
+import { ESQL, type Language, SQL } from "./languages.ts";
+import { readQuestion } from "./question.ts";
+import { chooseEncoding, FORMAT_PARAMETERS } from "./results/choose-format.ts";
 import type { Call, Route } from "./route.ts";
+import type { QueryRunner } from "./running/query-runner.ts";
 import { sendResult, setWarnings } from "./send-result.ts";
 
-export function queryRoutes({ catalog, engine, settings }: Sluice): Route[] {
-  const read = ({ request }: Call): QueryRequest => readQueryRequest(jsonBody(request, parseNumberAndBigInt), settings);
+/** A source that fails always fails the query, whichever way `allow_partial_results` is set. */
+export const QUERY_PARAMETERS = [...FORMAT_PARAMETERS, "allow_partial_results"];
 
-  function query(call: Call): Promise<undefined> {
-    const started = performance.now();
-    const { parameters } = call;
-    const format = chooseFormat(parameters.get("format"), call.request.get("accept"));
-    refuseIfAsked("drop_null_columns", (parameters.get("drop_null_columns") ?? "false") !== "false", "leave it out");
-    const request = read(call);
-    return engine.query(call.signal, async (session) => {
-      const answer = await runEsql(session, catalog.namespace(session), request);
-      const about = aboutAnswer(answer, started, request.profile);
-      return sendResult(call.response, format, { answer, about }, session.warnings);
-    });
+export function queryRoutes(sluice: Sluice, runner: QueryRunner): Route[] {
+  const { running } = runner;
+  return [
+    ...languageRoutes("/_query", ESQL, sluice, runner),
+    ...languageRoutes("/_sql", SQL, sluice, runner),
+    { method: "get", path: "/_query/queries", handle: () => ({ queries: running.describeAll() }) },
+    { method: "get", path: "/_query/queries/:name", handle: ({ name }) => running.describeOne(name) },
+  ];
+}
+
+function languageRoutes(path: string, language: Language, sluice: Sluice, runner: QueryRunner): Route[] {
+  const { catalog, engine, settings } = sluice;
+
+  async function query(call: Call): Promise<undefined> {
+    const question = readQuestion(call, language, settings);
+    const encoding = chooseEncoding(call.parameters, call.request.get("accept"), question.columnar);
+    const ticket = runner.encode(question, encoding);
+    try {
+      const { value, warnings, profile } = await unlessAborted(ticket.outcome, call.signal);
+      const took = Math.round(performance.now() - question.started);
+      const about = { took, is_partial: false, profile: question.profile ? profile : undefined };
+      return await sendResult(call.response, encoding, value, { about, rowsKey: language.rowsKey, warnings });
+    } finally {
+      ticket.leave();
+    }
   }
 
   function explain(call: Call): Promise<object> {
-    const request = read(call);
+    const question = readQuestion(call, language, settings);
     return engine.query(call.signal, async (session) => ({
-      ...(await explainEsql(session, catalog.namespace(session), request)),
+      ...(await question.explain(session, catalog.namespace(session))),
       ...setWarnings(call.response, session.warnings),
     }));
   }
 
-  // Results are never partial, whichever way `allow_partial_results` is set.
-  const parameters = ["format", "drop_null_columns", "allow_partial_results"];
   return [
-    { method: "post", path: "/_query", parameters, handle: query },
-    { method: "post", path: "/_query/explain", handle: explain },
+    { method: "post", path, parameters: QUERY_PARAMETERS, handle: query },
+    { method: "post", path: `${path}/explain`, handle: explain },
   ];
 }

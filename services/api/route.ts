@@ -23,7 +23,7 @@ export interface Call {
   readonly signal: AbortSignal;
 }
 
-const COMMON_PARAMETERS = ["pretty", "human", "error_trace"];
+const COMMON_PARAMETERS = ["pretty", "human", "error_trace", "filter_path"];
 
 /** Also answers what matches no route: 405 if the path is known, and otherwise 404. */
 export function routerOf(routes: readonly Route[]): Router {

@@ -1,8 +1,16 @@
+import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import type { Response } from "express";
-import { wantsPretty } from "./json-response.ts";
-import type { Result, ResultFormat } from "./result-formats.ts";
+import { parse, stringify } from "lossless-json";
+import { filterPathOf, wantsPretty } from "./json-response.ts";
+import { contentTypeOf, type Encoding } from "./results/choose-format.ts";
+import { bodyOf, type EncodedTable, lengthOf, readBody, type Wrapping } from "./results/encode-table.ts";
+import { JSON_FORMAT } from "./results/json-formats.ts";
+import { type BodyPart, filesOf } from "./results/result-format.ts";
 import { warningHeaders } from "./warning-headers.ts";
+
+/** Indenting holds the whole result in memory, and nobody reads more rows than this by eye. */
+const MAX_PRETTY_ROWS = 10_000;
 
 /** Sets the headers, and gives what the body must add: the warnings, if the headers cannot hold them all. */
 export function setWarnings(response: Response, warnings: readonly string[]): { warnings?: readonly string[] } {
@@ -11,13 +19,21 @@ export function setWarnings(response: Response, warnings: readonly string[]): { 
   return complete ? {} : { warnings };
 }
 
-/** Streams at the client's pace. */
+/** Streams at the client's pace. The length goes first, so a body that breaks off cannot pass for a whole one. */
 export async function sendResult(
   response: Response,
-  format: ResultFormat,
-  { answer, about }: Omit<Result, "pretty">,
-  warnings: readonly string[],
+  encoding: Encoding,
+  table: EncodedTable,
+  { about, rowsKey, warnings }: Wrapping & { readonly warnings: readonly string[] },
 ): Promise<undefined> {
-  const result = { answer, about: { ...about, ...setWarnings(response, warnings) }, pretty: wantsPretty(response) };
-  await pipeline(format.write(result), response.type(format.mediaTypes[0]));
+  const wrapping = { about: { ...about, ...setWarnings(response, warnings) }, rowsKey };
+  let body = bodyOf(encoding, table, { ...wrapping, filterPath: filterPathOf(response) });
+  if (encoding.format === JSON_FORMAT && wantsPretty(response)) body = await indented(body);
+  response.setHeader("Content-Type", contentTypeOf(encoding)).setHeader("Content-Length", lengthOf(body));
+  await pipeline(readBody(body), response);
+}
+
+async function indented(body: readonly BodyPart[]): Promise<readonly BodyPart[]> {
+  if (filesOf(body).some(({ rowCount }) => rowCount > MAX_PRETTY_ROWS)) return body;
+  return [`${stringify(parse(await text(readBody(body))), undefined, 2)}\n`];
 }

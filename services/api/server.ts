@@ -26,7 +26,8 @@ export async function startServer(config: Config, log: Logger): Promise<RunningS
     );
   }
   const sluice = await openSluice(config);
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE }, createApp(sluice, log));
+  const closing = new AbortController();
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE }, createApp(sluice, log, closing.signal));
   try {
     await once(server.listen(port, host), "listening");
   } catch (error) {
@@ -44,6 +45,7 @@ export async function startServer(config: Config, log: Logger): Promise<RunningS
       await closed;
       clearInterval(sweep);
       clearTimeout(deadline);
+      closing.abort();
       await sluice.close();
     },
   };

@@ -21,7 +21,7 @@ export function warningHeaders(warnings: readonly string[]): WarningHeaders {
   }
   const left = warnings.length - values.length;
   if (left > 0)
-    values.push(encodeWarning(`${left} more did not fit in the headers; [warnings] in the body has them all`));
+    values.push(encodeWarning(`${left} more did not fit in the headers; [warnings] in a JSON body has them all`));
   return { values, complete: left === 0 };
 }
 

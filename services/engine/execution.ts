@@ -25,7 +25,7 @@ export class Execution implements JoinHost {
 
   constructor(session: Session, root: Step) {
     this.session = session;
-    this.scans = new Scans(root);
+    this.scans = new Scans(root, session.progress);
     this.#root = root;
   }
 

@@ -56,6 +56,11 @@ export class QuerySpool implements Spool {
     return file;
   }
 
+  /** Lets a file outlive the query. It counts against the budget until the caller releases it. */
+  handOver(file: SpoolFile): void {
+    this.#files.delete(file);
+  }
+
   async close(): Promise<void> {
     await Promise.all([...this.#files].map((file) => file.release()));
   }

@@ -3,6 +3,7 @@ import type { Predicate } from "../../connectors/contract/predicate.ts";
 import { sql } from "../../connectors/contract/sql.ts";
 import type { Estimate, Scan } from "../../connectors/contract/table.ts";
 import { lasting, type Pieces } from "./piece.ts";
+import type { Progress } from "./progress.ts";
 import { type ScanStep, type Step, scansOf } from "./step.ts";
 
 /** The join keys that narrow scans further down the plan. */
@@ -16,9 +17,12 @@ const NOTHING: Estimate = { rows: 0, costPerRow: 1, maxKeys: 0 };
 export class Scans {
   readonly #unread: Map<ScanStep, Scan>;
   readonly #estimates = new Map<ScanStep | readonly Predicate[], Promise<Estimate>>();
+  readonly #progress: Progress | undefined;
 
   /** All are opened before any is read, so that a source knows when it must hold one view for several of them. */
-  constructor(root: Step) {
+  constructor(root: Step, progress?: Progress) {
+    this.#progress = progress;
+    progress?.expect(scansOf(root));
     this.#unread = new Map(scansOf(root).map((step) => [step, step.table.scan(step.request)]));
   }
 
@@ -41,7 +45,9 @@ export class Scans {
     if (!matchesNothing(step, narrowing)) {
       const scan = this.open(step, narrowing);
       if (scan === this.#unread.get(step)) this.#unread.delete(step);
+      this.#progress?.begin(step, scan);
       for await (const batch of scan.batches()) {
+        this.#progress?.advance(step, batch.rowsRead ?? 0);
         delivered = true;
         yield {
           relation: step.read(batch),
@@ -51,6 +57,7 @@ export class Scans {
         };
       }
     }
+    this.#progress?.finish(step);
     if (delivered) return;
     const nulls = step.request.columns.map(({ type }, at) => sql`NULL::${SQL_TYPES[type]} AS c${at}`);
     const noRows = sql`SELECT ${[...nulls, sql`true AS placeholder`]} WHERE false`;

@@ -6,6 +6,7 @@ import type { QueryContext } from "../../connectors/contract/query-context.ts";
 import type { Callbacks } from "./callbacks.ts";
 import { Connection } from "./connection.ts";
 import type { DiskBudget } from "./disk-budget.ts";
+import { Progress } from "./progress.ts";
 import { QuerySpool } from "./query-spool.ts";
 
 /** What all sessions share. */
@@ -24,6 +25,7 @@ export class Session implements QueryContext {
   readonly database: Connection;
   readonly spool: QuerySpool;
   readonly resultSpool: QuerySpool;
+  readonly progress = new Progress();
   readonly #ending = new AbortController();
   readonly #warnings = new Set<string>();
   readonly #cleanUps: (() => Promise<void> | void)[] = [];

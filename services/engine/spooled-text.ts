@@ -13,15 +13,9 @@ export interface SpooledRows {
   readonly rowCount: number;
 }
 
-export interface SpooledText extends SpooledRows {
-  readonly path: string;
-  readonly lineCount: number;
-}
-
 /** Has DuckDB write the one VARCHAR column of `lines` to a file, as it is. */
-export async function spoolText(session: Session, lines: Sql): Promise<SpooledText> {
-  const spooled = await spoolRows(session, lines, "txt", sql`FORMAT csv, HEADER false, QUOTE '', ESCAPE ''`);
-  return { ...spooled, path: spooled.file.path, lineCount: spooled.rowCount };
+export function spoolText(session: Session, lines: Sql): Promise<SpooledRows> {
+  return spoolRows(session, lines, "txt", sql`FORMAT csv, HEADER false, QUOTE '', ESCAPE ''`);
 }
 
 export function spoolParquet(session: Session, rows: Sql, rowsInGroup = 122_880): Promise<SpooledRows> {

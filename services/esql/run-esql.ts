@@ -1,4 +1,3 @@
-import { createReadStream } from "node:fs";
 import type { Namespace } from "../../catalog/namespace.ts";
 import type { ColumnType } from "../../connectors/contract/column.ts";
 import { sql } from "../../connectors/contract/sql.ts";
@@ -7,36 +6,41 @@ import { Execution } from "../engine/execution.ts";
 import { explain } from "../engine/explain.ts";
 import { cellOf } from "../engine/relation.ts";
 import type { Session } from "../engine/session.ts";
-import { spoolText } from "../engine/spooled-text.ts";
-import type { Answer } from "../language/answer.ts";
+import { type Answer, answerOf, type PreparedQuery } from "../language/answer.ts";
 import { compile, type EsqlRequest } from "./compile.ts";
 import { nameOf } from "./emit/emitter.ts";
-import { jsonRowSql } from "./emit/json-sql.ts";
 import { orderBySql } from "./emit/order-sql.ts";
+import { resultColumn } from "./emit/result-column.ts";
 
 export type { EsqlRequest };
+
+export async function prepareEsql(
+  session: Session,
+  namespace: Namespace,
+  request: EsqlRequest,
+): Promise<PreparedQuery<ColumnType>> {
+  const { steps, columns, order, timeZone } = await compile(session, namespace, request);
+  const execution = new Execution(session, steps);
+  return {
+    run: (read) =>
+      execution.result((rows) =>
+        read({
+          columns: columns.map(({ name, attribute }) =>
+            resultColumn(name, attribute.type, cellOf(rows, nameOf(attribute)), timeZone),
+          ),
+          from: sql`FROM (${rows.sql}) ${orderBySql(rows, order)}`,
+        }),
+      ),
+    profile: () => execution.profile(),
+  };
+}
 
 export async function runEsql(
   session: Session,
   namespace: Namespace,
   request: EsqlRequest,
 ): Promise<Answer<ColumnType>> {
-  const { steps, columns, order, timeZone } = await compile(session, namespace, request);
-  const execution = new Execution(session, steps);
-  const spooled = await execution.result((rows) => {
-    const cells = columns.map(({ attribute }) => ({ ...cellOf(rows, nameOf(attribute)), type: attribute.type }));
-    // Every row gets a comma, and the reader skips the first.
-    return spoolText(
-      session,
-      sql`SELECT ',' || ${jsonRowSql(cells, timeZone)} FROM (${rows.sql}) ${orderBySql(rows, order)}`,
-    );
-  });
-  return {
-    columns: columns.map(({ name, attribute }) => ({ name, type: attribute.type })),
-    rowCount: spooled.lineCount,
-    jsonRows: () => createReadStream(spooled.path, { start: 1 }),
-    profile: () => execution.profile(),
-  };
+  return answerOf(session, await prepareEsql(session, namespace, request));
 }
 
 export async function explainEsql(session: Session, namespace: Namespace, request: EsqlRequest): Promise<JsonObject> {

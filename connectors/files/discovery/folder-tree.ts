@@ -1,6 +1,6 @@
+import { SharedLoads } from "../../contract/shared-loads.ts";
 import type { Access, ListingRequest, ObjectStore } from "../../storage/object-store.ts";
 import { inParallel } from "../in-parallel.ts";
-import { SharedLoads } from "../shared-loads.ts";
 import { Folder } from "./folder.ts";
 
 type Depth = ListingRequest["depth"];

@@ -1,9 +1,9 @@
 import { SluiceError } from "../../contract/errors.ts";
+import { SharedLoads } from "../../contract/shared-loads.ts";
 import type { StoredObject } from "../../storage/object-store.ts";
 import type { DatasetSettings } from "../dataset-settings.ts";
 import { inParallel } from "../in-parallel.ts";
 import type { ResourcePart } from "../patterns/resource.ts";
-import { SharedLoads } from "../shared-loads.ts";
 import { type Chooser, directoryOf, type FileFinder, type FileGroup, type Search } from "./file-finder.ts";
 import { checkExtension } from "./file-matcher.ts";
 

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Settings } from "../../../config/settings.ts";
-import { SharedLoads } from "../../files/shared-loads.ts";
+import { SharedLoads } from "../../contract/shared-loads.ts";
 import type { Access, ByteRange, ObjectStore, StoredObject } from "../../storage/object-store.ts";
 import type { Footer } from "./footer.ts";
 import { type HeldBytes, type LoadedFooter, loadFooter } from "./load-footer.ts";

@@ -79,7 +79,7 @@ export class ParquetScan {
     });
 
     for await (const { plan, rows } of loaded) {
-      const batch = await maker.make(plan.selections, rows);
+      const batch = { ...(await maker.make(plan.selections, rows)), rowsRead: plan.rows };
       if (plan.last) return yield* this.#finish({ ...batch, last: true });
       await this.#top?.learnFrom(batch, database).catch(async (error: Error) => {
         throw (await batch.explainFailure?.(error)) ?? error;

@@ -43,7 +43,7 @@ const READERS = new Map<string, Reader>([
   // An exact answer is a valid approximation.
   ["approximation", () => ({})],
   ["project_routing", () => ({})],
-  ["column_metadata", (value) => (value === false ? {} : "false, as Sluice adds no metadata to columns")],
+  ["column_metadata", () => ({})],
 ]);
 
 /** The request's settings, overridden by the query's SET statements. */

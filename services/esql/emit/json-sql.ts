@@ -3,14 +3,8 @@ import type { Cell } from "../../../connectors/contract/predicate.ts";
 import { type Sql, sql } from "../../../connectors/contract/sql.ts";
 import { elementTextsSql, valueTextSql } from "../../../connectors/contract/values/value-text.ts";
 
-/** A VARCHAR with the JSON array of one row. DuckDB writes it, so 64-bit integers never become JavaScript numbers. */
-export function jsonRowSql(cells: readonly (Cell & { readonly type: ColumnType })[], zone: string): Sql {
-  if (cells.length === 0) return sql`'[]'`;
-  const values = cells.map((cell) => sql`coalesce(${jsonCellSql(cell, cell.type, zone)}, 'null')`);
-  return sql`concat('[', concat_ws(',', ${values}), ']')`;
-}
-
-function jsonCellSql(cell: Cell, type: ColumnType, zone: string): Sql {
+/** A VARCHAR, or NULL. DuckDB writes it, so 64-bit integers never become JavaScript numbers. */
+export function jsonCellSql(cell: Cell, type: ColumnType, zone: string): Sql {
   if (!cell.list) return jsonValueSql(cell.sql, type, zone);
   const values = sql`array_to_string(list_transform(${cell.sql}, lambda item: ${jsonValueSql(sql`item`, type, zone)}), ',')`;
   return sql`(CASE WHEN len(${cell.sql}) > 1 THEN '[' ELSE '' END || ${values} || CASE WHEN len(${cell.sql}) > 1 THEN ']' ELSE '' END)`;

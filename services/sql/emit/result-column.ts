@@ -1,15 +1,17 @@
 import { type DuckDBType, DuckDBTypeId } from "@duckdb/node-api";
 import { identifier, printedByDuckDb, type Sql, sql } from "../../../connectors/contract/sql.ts";
 import { once } from "../../../connectors/contract/values/once.ts";
-import type { NamedColumn, ResultColumn } from "../../language/answer.ts";
+import type { ResultColumn } from "../../language/answer.ts";
 import { jsonCellSql } from "./json-sql.ts";
 
-export function resultColumn(column: NamedColumn, value: Sql, type: DuckDBType): ResultColumn {
+export function resultColumn(name: string, typeName: string, type: DuckDBType, at: number): ResultColumn {
+  const value = sql`c${at}`;
   const json = jsonCellSql(value, type);
   const unquoted = (cell: Sql): Sql => sql`CASE WHEN starts_with(${cell}, '"') THEN ${cell} ->> '$' ELSE ${cell} END`;
   const stored = storedType(type);
   return {
-    ...column,
+    name,
+    type: typeName,
     cell: {
       json,
       text: type.typeId === DuckDBTypeId.VARCHAR ? sql`${value}::VARCHAR` : once(json, unquoted),

@@ -121,8 +121,7 @@ describe("requests", () => {
     [{ ...ROW, time_zone: "Mars" }, "illegal_argument_exception", "Invalid [time_zone] [Mars]"],
     [{ ...ROW, locale: "?" }, "illegal_argument_exception", "Invalid [locale] [?]"],
     [{ ...ROW, filter: "a:1" }, "illegal_argument_exception", "Invalid [filter]: it must be an object"],
-    [{ ...ROW, columnar: true }, "illegal_argument_exception", "[columnar] is not supported"],
-    [{ ...ROW, settings: { approximation: true } }, "illegal_argument_exception", "[approximation] is not supported"],
+    [{ ...ROW, tables: {} }, "illegal_argument_exception", "[tables] is not supported"],
   ])("bad body %# is a 400", async (body, type, reason) => {
     const cause = { type, reason: expect.stringContaining(reason) };
     const reply = await api.request("POST", "/_query", body);
@@ -133,10 +132,10 @@ describe("requests", () => {
   const padded = JSON.stringify(ROW).padEnd(LIMIT + 1);
 
   test.each([
-    ["POST /_query?format=csv", ROW, {}, 400, "The format [csv] is not supported"],
-    ["POST /_query", ROW, { accept: "text/csv" }, 400, "The format [text/csv] is not supported"],
-    ["POST /_query?drop_null_columns", ROW, {}, 400, "[drop_null_columns] is not supported"],
-    ["POST /_query?filter_path=values", ROW, {}, 400, "unrecognized parameter: [filter_path]"],
+    ["POST /_query?format=smile", ROW, {}, 400, "The format [smile] is not supported"],
+    ["POST /_query", ROW, { accept: "text/html" }, 400, "The format [text/html] is not supported"],
+    ["POST /_query?drop_null_columns=1", ROW, {}, 400, "[drop_null_columns] must be"],
+    ["POST /_query?size=1", ROW, {}, 400, "unrecognized parameter: [size]"],
     [
       "POST /_query",
       ROW,

@@ -1,3 +1,5 @@
+import { unlessAborted } from "./unless-aborted.ts";
+
 /**
  * One load for concurrent misses. A load runs as part of the query that began it, so if that query ends first, one of
  * those that were waiting loads for itself.
@@ -18,13 +20,4 @@ export class SharedLoads<Value> {
     this.#pending.set(key, { result, signal });
     return result;
   }
-}
-
-function unlessAborted<Value>(result: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    signal.throwIfAborted();
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener("abort", abort);
-    result.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
 }

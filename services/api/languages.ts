@@ -1,0 +1,54 @@
+import type { Namespace } from "../../catalog/namespace.ts";
+import type { Settings } from "../../config/settings.ts";
+import type { JsonObject } from "../../connectors/contract/table.ts";
+import type { Session } from "../engine/session.ts";
+import { explainEsql, prepareEsql } from "../esql/run-esql.ts";
+import type { PreparedQuery } from "../language/answer.ts";
+import { explainSql, prepareSql } from "../sql/run-sql.ts";
+import { type ResultOptions, readQueryRequest } from "./query-request.ts";
+import { readSqlRequest } from "./sql-request.ts";
+
+/** A query language, as the API and the command line see it. */
+export interface Language {
+  readonly name: "esql" | "sql";
+  /** What a JSON result calls its rows. */
+  readonly rowsKey: "values" | "rows";
+  /** Checks a request's body. */
+  read(body: unknown, server: Settings): CheckedRequest;
+}
+
+export interface CheckedRequest {
+  readonly text: string;
+  readonly profile: boolean;
+  readonly columnar: boolean;
+  prepare(session: Session, namespace: Namespace): Promise<PreparedQuery>;
+  explain(session: Session, namespace: Namespace): Promise<JsonObject>;
+}
+
+type Entry<Request, Result> = (session: Session, namespace: Namespace, request: Request) => Promise<Result>;
+
+export const ESQL = language("esql", "values", readQueryRequest, prepareEsql, explainEsql);
+export const SQL = language("sql", "rows", readSqlRequest, prepareSql, explainSql);
+
+function language<Request extends { readonly query: string } & ResultOptions>(
+  name: Language["name"],
+  rowsKey: Language["rowsKey"],
+  readRequest: (body: unknown, server: Settings) => Request,
+  prepare: Entry<Request, PreparedQuery>,
+  explain: Entry<Request, JsonObject>,
+): Language {
+  return {
+    name,
+    rowsKey,
+    read(body, server) {
+      const request = readRequest(body, server);
+      return {
+        text: request.query,
+        profile: request.profile,
+        columnar: request.columnar,
+        prepare: (session, namespace) => prepare(session, namespace, request),
+        explain: (session, namespace) => explain(session, namespace, request),
+      };
+    },
+  };
+}

@@ -1,0 +1,30 @@
+import { parseNumberAndBigInt } from "lossless-json";
+import type { Settings } from "../../config/settings.ts";
+import { jsonBody } from "./json-body.ts";
+import type { CheckedRequest, Language } from "./languages.ts";
+import type { Call } from "./route.ts";
+
+/** A query as one client asked it. */
+export interface Question extends CheckedRequest {
+  readonly language: Language;
+  /** Equal for requests that ask the same. */
+  readonly identity: string;
+  readonly opaqueId: string | undefined;
+  /** From `performance.now()`. */
+  readonly started: number;
+}
+
+/** Whole numbers are `bigint`, since a parameter's type follows from how it is written. */
+export function queryBodyOf({ request }: Call): unknown {
+  return jsonBody(request, parseNumberAndBigInt);
+}
+
+export function readQuestion(call: Call, language: Language, settings: Settings, body = queryBodyOf(call)): Question {
+  return {
+    started: performance.now(),
+    ...language.read(body, settings),
+    language,
+    identity: `${language.name} ${call.request.body}`,
+    opaqueId: call.request.get("x-opaque-id"),
+  };
+}

@@ -1,0 +1,62 @@
+import type { Session } from "../../engine/session.ts";
+import type { SpooledRows } from "../../engine/spooled-text.ts";
+import type { ResultTable } from "../../language/answer.ts";
+import type { Sluice } from "../../sluice.ts";
+import type { Question } from "../question.ts";
+import type { Encoding } from "../results/choose-format.ts";
+import { type EncodedTable, encodeTable } from "../results/encode-table.ts";
+import { type HeldTable, holdTable } from "../results/held-table.ts";
+import { filesOf } from "../results/result-format.ts";
+import { newQueryId, RunningQueries } from "./running-queries.ts";
+import { SharedRuns, type Ticket, type Work } from "./shared-runs.ts";
+
+/** Starts the API's queries, or joins an identical one that began under the same catalog. */
+export class QueryRunner {
+  readonly running = new RunningQueries();
+  readonly #catalog: Sluice["catalog"];
+  readonly #encoding: SharedRuns<EncodedTable>;
+  readonly #holding: SharedRuns<HeldTable>;
+
+  constructor({ catalog, engine }: Sluice) {
+    this.#catalog = catalog;
+    this.#encoding = new SharedRuns(engine);
+    this.#holding = new SharedRuns(engine);
+  }
+
+  /** For a result that is sent once, in a format that is known. */
+  encode(question: Question, encoding: Encoding): Ticket<EncodedTable> {
+    const key = this.#keyOf(question, `${encoding.format.name} ${JSON.stringify(encoding.options)}`);
+    const work = this.#work(
+      question,
+      (session, table) => encodeTable(session, table, encoding),
+      ({ parts }) => filesOf(parts),
+    );
+    return this.running.list(newQueryId(), question, this.#encoding.join(key, work));
+  }
+
+  /** For a result that may be fetched later, in any format. */
+  hold(id: string, question: Question): Ticket<HeldTable> {
+    const work = this.#work(
+      question,
+      (session, table) => holdTable(session, table, ["json", "text", "native"]),
+      (held) => [held],
+    );
+    return this.running.list(id, question, this.#holding.join(this.#keyOf(question, ""), work));
+  }
+
+  #keyOf({ identity }: Question, output: string): string {
+    return `${this.#catalog.revision} ${output} ${identity}`;
+  }
+
+  #work<Value>(
+    question: Question,
+    write: (session: Session, table: ResultTable) => Promise<Value>,
+    files: (value: Value) => readonly SpooledRows[],
+  ): Work<Value> {
+    return async (session) => {
+      const query = await question.prepare(session, this.#catalog.namespace(session));
+      const value = await query.run((table) => write(session, table));
+      return { value, files: files(value), profile: query.profile() };
+    };
+  }
+}

@@ -1,0 +1,90 @@
+import type { JsonObject } from "../../../connectors/contract/json.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { NO_PROGRESS, type ProgressReport } from "../../engine/progress.ts";
+import type { Session } from "../../engine/session.ts";
+import type { SpooledRows } from "../../engine/spooled-text.ts";
+
+export interface Finished<Value> {
+  readonly value: Value;
+  /** They outlive the session, and go when the last ticket leaves. */
+  readonly files: readonly SpooledRows[];
+  readonly profile: JsonObject;
+}
+
+export interface Outcome<Value> extends Finished<Value> {
+  readonly warnings: readonly string[];
+}
+
+export type Work<Value> = (session: Session) => Promise<Finished<Value>>;
+
+/** One client's claim on a run and on its files. */
+export interface Ticket<Value> {
+  readonly outcome: Promise<Outcome<Value>>;
+  progress(): ProgressReport;
+  /** Safe to call twice. */
+  leave(): void;
+}
+
+interface Run<Value> {
+  readonly outcome: Promise<Outcome<Value>>;
+  readonly tickets: Set<Ticket<Value>>;
+  progress(): ProgressReport;
+  cancel(): void;
+}
+
+/** Runs identical work once while it is in flight, and cancels it when nobody waits for it any more. */
+export class SharedRuns<Value> {
+  readonly #engine: Engine;
+  readonly #inFlight = new Map<string, Run<Value>>();
+
+  constructor(engine: Engine) {
+    this.#engine = engine;
+  }
+
+  /** Equal keys must stand for equal work. */
+  join(key: string, work: Work<Value>): Ticket<Value> {
+    const run = this.#inFlight.get(key) ?? this.#start(key, work);
+    const ticket: Ticket<Value> = {
+      outcome: run.outcome,
+      progress: run.progress,
+      leave: () => {
+        if (!run.tickets.delete(ticket) || run.tickets.size > 0) return;
+        this.#close(key, run);
+        run.cancel();
+        void run.outcome.then(releaseFiles, () => undefined);
+      },
+    };
+    run.tickets.add(ticket);
+    return ticket;
+  }
+
+  #start(key: string, work: Work<Value>): Run<Value> {
+    const cancellation = new AbortController();
+    let current: Session | undefined;
+    const outcome = this.#engine.query(cancellation.signal, async (session) => {
+      current = session;
+      const finished = await work(session).finally(() => {
+        current = undefined;
+      });
+      for (const { file } of finished.files) session.resultSpool.handOver(file);
+      return { ...finished, warnings: session.warnings };
+    });
+    const run: Run<Value> = {
+      outcome: outcome.finally(() => this.#close(key, run)),
+      tickets: new Set(),
+      progress: () => current?.progress.report() ?? NO_PROGRESS,
+      cancel: () => cancellation.abort(),
+    };
+    this.#inFlight.set(key, run);
+    return run;
+  }
+
+  /** Whoever asks from now on starts a run of their own. */
+  #close(key: string, run: Run<Value>): void {
+    if (this.#inFlight.get(key) === run) this.#inFlight.delete(key);
+  }
+}
+
+async function releaseFiles({ files }: Finished<unknown>): Promise<void> {
+  await Promise.allSettled(files.map(({ file }) => file.release()));
+}

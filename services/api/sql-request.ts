@@ -1,0 +1,30 @@
+import { z } from "zod";
+import { checkBody, fields, textField } from "../../catalog/check-body.ts";
+import type { Settings } from "../../config/settings.ts";
+import { flag } from "../../connectors/storage/check-settings.ts";
+import type { SqlRequest } from "../sql/run-sql.ts";
+import { readSqlParameters } from "../sql/syntax/parameters.ts";
+import { type ResultOptions, refuseIfAsked, requiredQuery } from "./query-request.ts";
+
+export const sqlBody = fields({
+  query: textField.nullish(),
+  params: z.unknown().optional(),
+  filter: z.unknown().optional(),
+  profile: flag.nullish(),
+  columnar: flag.nullish(),
+  settings: fields({ wildcards_match_datasets: flag.nullish(), pushdown: flag.nullish() }).nullish(),
+});
+
+/** Whole numbers in `body` are `bigint`. */
+export function readSqlRequest(body: unknown, server: Settings): SqlRequest & ResultOptions {
+  const { query, params, filter, profile, columnar, settings } = checkBody(sqlBody, body, "sql/query");
+  refuseIfAsked("filter", filter, "in SQL, write the condition as a WHERE");
+  return {
+    query: requiredQuery(query),
+    params: readSqlParameters(params),
+    pushdown: settings?.pushdown ?? true,
+    wildcardsMatchDatasets: settings?.wildcards_match_datasets ?? server.query.wildcards_match_datasets,
+    profile: profile ?? false,
+    columnar: columnar ?? false,
+  };
+}

@@ -1,0 +1,67 @@
+import type { Scan } from "../../connectors/contract/table.ts";
+import type { ScanStep } from "./step.ts";
+
+/** Estimates can be low, and work remains after the last row is read. */
+const ALMOST_DONE = 0.99;
+
+export interface ProgressReport {
+  /** From 0 to 1, or null while there is nothing to judge it by. */
+  readonly fraction: number | null;
+  /** Read from the sources so far. */
+  readonly rows: number;
+  readonly bytes: number;
+}
+
+export const NO_PROGRESS: ProgressReport = { fraction: null, rows: 0, bytes: 0 };
+
+interface Reading {
+  readonly scan: Scan;
+  rows: number;
+  expectedRows?: number;
+  estimating?: Promise<unknown>;
+}
+
+/** How far one query's scans have come. Each scan weighs the same. */
+export class Progress {
+  readonly #scans = new Map<ScanStep, Reading | "waiting" | "finished">();
+  #rows = 0;
+  #fraction = 0;
+
+  expect(steps: readonly ScanStep[]): void {
+    for (const step of steps) this.#scans.set(step, "waiting");
+  }
+
+  begin(step: ScanStep, scan: Scan): void {
+    this.#scans.set(step, { scan, rows: 0 });
+  }
+
+  advance(step: ScanStep, rows: number): void {
+    const reading = this.#scans.get(step);
+    if (typeof reading === "object") reading.rows += rows;
+    this.#rows += rows;
+  }
+
+  finish(step: ScanStep): void {
+    this.#scans.set(step, "finished");
+  }
+
+  report(): ProgressReport {
+    const tables = new Set([...this.#scans.keys()].map(({ table }) => table));
+    const bytes = [...tables].reduce((sum, table) => sum + table.profile().bytes, 0);
+    const done = [...this.#scans.values()].reduce((sum, state) => sum + shareDone(state), 0);
+    if (done > 0) this.#fraction = Math.max(this.#fraction, Math.min(ALMOST_DONE, done / this.#scans.size));
+    return { fraction: this.#fraction || null, rows: this.#rows, bytes };
+  }
+}
+
+function shareDone(state: Reading | "waiting" | "finished"): number {
+  if (typeof state === "string") return state === "finished" ? 1 : 0;
+  // An estimate can cost a request, so it is made only once somebody watches, and shows from the next report on.
+  state.estimating ??= state.scan.estimate().then(
+    ({ rows }) => {
+      state.expectedRows = rows;
+    },
+    () => undefined,
+  );
+  return state.expectedRows ? Math.min(1, state.rows / state.expectedRows) : 0;
+}

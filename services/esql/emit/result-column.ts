@@ -1,0 +1,32 @@
+import type { ColumnType } from "../../../connectors/contract/column.ts";
+import type { Cell } from "../../../connectors/contract/predicate.ts";
+import { type Sql, sql } from "../../../connectors/contract/sql.ts";
+import { isIpV4Sql } from "../../../connectors/contract/values/ip.ts";
+import { valueTextSql } from "../../../connectors/contract/values/value-text.ts";
+import type { ResultColumn } from "../../language/answer.ts";
+import { jsonCellSql } from "./json-sql.ts";
+
+export function resultColumn(name: string, type: ColumnType, cell: Cell, zone: string): ResultColumn<ColumnType> {
+  return {
+    name,
+    type,
+    cell: { json: jsonCellSql(cell, type, zone), text: textCellSql(cell, type, zone), native: cell.sql },
+    multiValued: cell.list,
+    exported: (value, format) => exportedSql(value, type, format),
+  };
+}
+
+/** Several values read `[a, b]`. */
+function textCellSql(cell: Cell, type: ColumnType, zone: string): Sql {
+  if (!cell.list) return valueTextSql(cell.sql, type, zone);
+  const texts = sql`list_transform(${cell.sql}, lambda item: ${valueTextSql(sql`item`, type, zone)})`;
+  return sql`(CASE WHEN len(${cell.sql}) > 1 THEN '[' || array_to_string(${texts}, ', ') || ']' ELSE ${texts}[1] END)`;
+}
+
+function exportedSql(value: Sql, type: ColumnType, format: "arrow" | "parquet"): Sql {
+  if (type === "date") return sql`${value}::TIMESTAMP_MS`;
+  if (type !== "ip") return value;
+  // Elastic's Arrow clients expect an address as bytes. Nothing that reads Parquet would know them for one.
+  if (format === "parquet") return valueTextSql(value, type);
+  return sql`(CASE WHEN ${isIpV4Sql(value)} THEN (${value})[13:16] ELSE ${value} END)`;
+}
