@@ -2,6 +2,7 @@ import type { ColumnType } from "../../contract/column.ts";
 import type { AggregateRequest, Bucket, Group, Measure } from "../../contract/table.ts";
 import { isObject, numberOf, type Received, type ReceivedObject } from "../client/json.ts";
 import type { Field } from "../mapping/field.ts";
+import { nearestStep } from "../mapping/narrow-number.ts";
 import { originOf, type Schema } from "../mapping/schema.ts";
 import { type Clause, MATCH_ALL } from "./clause.ts";
 import type { Doubt } from "./doubt.ts";
@@ -68,6 +69,11 @@ class AggregationBuilder {
     const field = this.#columnar(column);
     if (field.type === "date_nanos" && !bucket) throw new Declined(`the cluster cuts [${field.name}] to milliseconds`);
     this.doubts.push({ kind: "several", field: field.name });
+    // The cluster's own idea of a scaled value can lie in another bucket, so each value is a group.
+    if (field.scalingFactor) {
+      const key = this.#source(sourceFor(field, undefined));
+      return { type, read: (group) => doubleOf(key(group), field) };
+    }
     const read = this.#source(sourceFor(field, bucket));
     // A histogram's key is a rounded product, which can lie in the bucket before. The least value cannot.
     return bucket?.kind === "number" ? this.#statistic("min", field, MATCH_ALL) : { type, read };
@@ -117,7 +123,7 @@ class AggregationBuilder {
         return field.type === "boolean"
           ? numberOf(value) === 1
           : field.type === "double"
-            ? (value ?? null)
+            ? doubleOf(value ?? null, field)
             : numberOf(value);
       },
     };
@@ -151,6 +157,10 @@ class AggregationBuilder {
       return filter === MATCH_ALL ? result : (result.kept as ReceivedObject);
     };
   }
+}
+
+function doubleOf(value: Received, { scalingFactor }: Field): Received {
+  return scalingFactor && value !== null ? nearestStep(numberOf(value), scalingFactor) : value;
 }
 
 function sourceFor({ name }: Field, bucket: Bucket | undefined): Clause {

@@ -109,7 +109,7 @@ function firstFloat(value: number, strict: boolean, format: FloatFormat): number
 
 /** The least number of steps whose value is at least, or above, `value`. */
 function firstStep(value: number, strict: boolean, factor: number): number {
-  const passes = (steps: number): boolean => (strict ? steps * (1 / factor) > value : steps * (1 / factor) >= value);
+  const passes = (steps: number): boolean => (strict ? steps / factor > value : steps / factor >= value);
   let steps = Math.floor(value * factor) - 1;
   while (!passes(steps)) steps++;
   return steps;

@@ -32,10 +32,18 @@ export function floatStep(value: number, { fractionBits, leastExponent }: FloatF
   return 2 ** (Math.max(exponent, leastExponent) - fractionBits);
 }
 
-/** The double that the index gives back for this one. */
-export function narrowNumber(value: number, { mapped, scalingFactor }: Field): number {
+/**
+ * A `scaled_float` is its stored whole number divided by the factor. Some clusters multiply by the inverse instead, and
+ * answer 2.0300000000000002 for 2.03, so what they send is rounded like what a document says.
+ */
+export function nearestStep(value: number, scalingFactor: number): number {
   // Adding zero turns -0 into 0, as the index's whole numbers do.
-  if (scalingFactor !== undefined) return Math.round(value * scalingFactor) * (1 / scalingFactor) + 0;
+  return Math.round(value * scalingFactor) / scalingFactor + 0;
+}
+
+/** The double that the field holds for this one. */
+export function narrowNumber(value: number, { mapped, scalingFactor }: Field): number {
+  if (scalingFactor !== undefined) return nearestStep(value, scalingFactor);
   const format = FLOAT_FORMATS.get(mapped);
   if (!format) return value;
   const single = Math.fround(value);

@@ -5,6 +5,7 @@ import { type Clause, MATCH_NONE } from "../dsl/clause.ts";
 import { searchClause } from "../dsl/translate-filter.ts";
 import { isInstant } from "../dsl/value-clauses.ts";
 import { type Field, hasFaithfulDocValues, isText } from "../mapping/field.ts";
+import { nearestStep } from "../mapping/narrow-number.ts";
 import { type Origin, originOf, type Schema } from "../mapping/schema.ts";
 import { type PlainForm, plainFormOf } from "./plain-hits.ts";
 import type { Reading } from "./reading.ts";
@@ -105,9 +106,10 @@ export class HitLayout {
       case "hit":
         return reading.key === "_source" ? sourceText(hit._source) : [hit[reading.key] ?? []].flat();
       case "doc_values": {
-        const { name } = reading.field;
+        const { name, scalingFactor } = reading.field;
         if (hit._ignored?.includes(name) && !isText(reading.type)) this.#warnOfMalformed(reading);
-        return hit.fields && Object.hasOwn(hit.fields, name) ? (hit.fields[name] ?? []) : [];
+        const values = hit.fields && Object.hasOwn(hit.fields, name) ? (hit.fields[name] ?? []) : [];
+        return scalingFactor ? values.map((value) => nearestStep(numberOf(value), scalingFactor)) : values;
       }
       case "source":
         return this.#fromSource(valuesAt(hit._source, reading.path), reading);

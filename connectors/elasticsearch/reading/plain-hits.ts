@@ -1,3 +1,4 @@
+import { scalarSql } from "../../contract/scalar.ts";
 import { identifier, type Sql, sql, text } from "../../contract/sql.ts";
 import { isText } from "../mapping/field.ts";
 import type { Reading } from "./reading.ts";
@@ -131,8 +132,11 @@ function cellOf(reading: Reading): Sql {
   switch (reading.from) {
     case "hit":
       return identifier(reading.key);
-    case "doc_values":
-      return sql`fields[${text(reading.field.name)}][1]`;
+    case "doc_values": {
+      const value = sql`fields[${text(reading.field.name)}][1]`;
+      const factor = reading.field.scalingFactor && scalarSql(reading.field.scalingFactor, "double");
+      return factor ? sql`(round(${value} * ${factor}) / ${factor})` : value;
+    }
     case "source":
       return reading.path.split(".").reduce<Sql>((object, key) => sql`${object}[${text(key)}]`, sql`_source`);
     case "constant":

@@ -212,7 +212,7 @@ describeSearch("sorts and aggregates on an index", () => {
       undefined,
       [
         [1, 2n],
-        [1.1500000000000001, 1n],
+        [1.15, 1n],
       ],
       0,
     ],
@@ -307,6 +307,7 @@ describeSearch("sorts and aggregates on an index", () => {
     ["max", "big", 9007199254740993n, 2],
     ["max", "unsigned", MAX_UNSIGNED, 4],
     ["sum", "scaled", 3.15, 0],
+    ["max", "scaled", 1.15, 0],
     ["min", "day", -43_200_000n, 0],
     ["max", "nanos", 1710460800000000300n, 4],
     ["max", "flag", true, 0],

@@ -79,7 +79,8 @@ const cases: Record<string, [mapping: object, type: string, pairs: [unknown, unk
     { type: "scaled_float", scaling_factor: 100 },
     "double",
     [
-      [1.15, 1.1500000000000001],
+      [1.15, 1.15],
+      [2.03, 2.03],
       [1.004, 1],
       [-0.001, 0],
     ],
