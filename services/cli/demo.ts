@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { loadConfig } from "../../config/load-config.ts";
 import type { RunningServer } from "../api/server.ts";
+import { DEMO_DASHBOARD } from "./demo-dashboard.ts";
 import { DEMO_ROWS, writeDemoLake } from "./demo-lake.ts";
 import { fileResource } from "./file-resource.ts";
 import { query } from "./query.ts";
@@ -36,10 +37,14 @@ export async function demo({ dataDir, port }: { readonly dataDir: string; readon
 
 async function introduce({ url, sluice }: RunningServer, lake: string): Promise<void> {
   await sluice.engine.query(new AbortController().signal, (session) => writeDemoLake(session.database, lake));
+  // Only where there is none, so that edits to it outlive a restart.
+  if (sluice.catalog.dashboards(["*"]).length === 0) await sluice.catalog.putDashboard("access-logs", DEMO_DASHBOARD);
   console.log(`Wrote ${DEMO_ROWS.toLocaleString("en-US")} made-up access log rows to ${lake}\n\n${FIRST_QUERY}\n`);
   await query(FIRST_QUERY, { url, format: "table" });
   console.log(`
-Sluice is listening on ${url}. Ctrl-C stops it. From another terminal, try:
+Sluice is listening on ${url}. Ctrl-C stops it.
+
+Open ${url}/console/ for a dashboard over this lake. Or, from another terminal, try:
 
   curl ${url}/_query -H 'Content-Type: application/json' \\
     -d '{"query": "FROM access_logs | STATS requests = COUNT(*) BY year, month | LIMIT 12"}'

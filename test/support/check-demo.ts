@@ -11,6 +11,8 @@ try {
   console.log(demo.output);
   assert.match(demo.output, /checkout +│ payments +│ +\d+/);
   assert.equal((await fetch(`${demo.url}/health`)).status, 200);
+  assert.match(await (await fetch(`${demo.url}/console/`)).text(), /assets\/index-/);
+  assert.equal((await fetch(`${demo.url}/_dashboard/access-logs`)).status, 200);
 } finally {
   const status = await demo.stop();
   await rm(folder, { recursive: true });
