@@ -1,4 +1,4 @@
-import { isInteger, isSafeNumber, parse, stringify } from "lossless-json";
+import { isInteger, isSafeNumber, LosslessNumber, parse, stringify } from "lossless-json";
 
 interface Options {
   /** Sent as JSON, unless it is a `Blob`. */
@@ -28,14 +28,17 @@ export async function send(method: string, path: string, { body, signal, headers
   throw new Error(refusal?.error?.reason ?? `The server answered ${response.status} ${response.statusText}`);
 }
 
-/** Whole numbers past 2^53 become `bigint`. */
+/** A number that a double cannot hold keeps its digits. */
+function exactNumber(digits: string): number | bigint | LosslessNumber {
+  if (isSafeNumber(digits)) return Number(digits);
+  return isInteger(digits) ? BigInt(digits) : new LosslessNumber(digits);
+}
+
 export async function readJson<Body>(response: Response): Promise<Body> {
   const text = await response.text().catch(() => {
     throw new Error("The answer broke off before its end. Try again.");
   });
-  return parse(text, undefined, (digits) =>
-    isInteger(digits) && !isSafeNumber(digits) ? BigInt(digits) : Number(digits),
-  ) as Body;
+  return parse(text, undefined, exactNumber) as Body;
 }
 
 export async function request<Body>(method: string, path: string, options?: Options): Promise<Body> {

@@ -1,7 +1,8 @@
+import type { Language } from "../../completion/wanted-at.ts";
 import { decodeWarnings } from "../../decode-warnings.ts";
 import { readJson, request, send } from "./client.ts";
 
-export type Language = "esql" | "sql";
+export type { Language };
 export type Scalar = string | number | bigint | boolean | null;
 export type Cell = Scalar | object;
 export type Row = readonly Cell[];
@@ -20,7 +21,7 @@ export interface Rows {
 export interface Question {
   readonly language: Language;
   readonly query: string;
-  /** What `?name` may stand for. Only those that the query mentions are sent. */
+  /** What `?name`, or in SQL `$name`, may stand for. Only those that the query mentions are sent. */
   readonly parameters: ReadonlyMap<string, Scalar>;
 }
 
@@ -73,8 +74,13 @@ interface AnswerBody {
 const PATHS: Readonly<Record<Language, string>> = { esql: "/_query", sql: "/_sql" };
 const PROGRESS_INTERVAL = 400;
 
+/** How a query writes a parameter. */
+export function marker(language: Language, parameter: string): string {
+  return `${language === "sql" ? "$" : "?"}${parameter}`;
+}
+
 export function mentions(query: string, parameter: string): boolean {
-  return query.match(/\?\w+/g)?.includes(`?${parameter}`) ?? false;
+  return [...query.matchAll(/[?$](\w+)/g)].some(([, name]) => name === parameter);
 }
 
 function bodyOf({ query, parameters }: Question): object {

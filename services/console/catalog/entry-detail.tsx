@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { esqlSource } from "../../completion/quote-name.ts";
 import { columnsOf, definitionPath, type Entry, testDataSource } from "../api/catalog.ts";
 import { request } from "../api/client.ts";
 import type { Facts } from "../api/queries.ts";
-import { esqlSource } from "../editor/quote-name.ts";
 import { firstRowsQuery } from "../query/starters.tsx";
 import { Table } from "../results/table.tsx";
 import { linkTo } from "../route.ts";

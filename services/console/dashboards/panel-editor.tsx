@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Question } from "../api/queries.ts";
+import { marker, type Question } from "../api/queries.ts";
 import { Editor, LANGUAGES } from "../editor/editor.tsx";
 import { RunStatus } from "../query/run-status.tsx";
 import { useRun } from "../query/use-run.ts";
@@ -52,7 +52,7 @@ export function PanelEditor({ panel, parameters, onApply, onClose }: Props): VNo
         <Choice label="Language" value={language} options={LANGUAGES} onChange={(language) => change({ language })} />
         <Choice label="Display" value={type} options={DISPLAYS} onChange={(type) => change({ type })} />
         <span class="spacer" />
-        <code class="muted">{[...parameters.keys()].map((name) => `?${name}`).join(" ")}</code>
+        <code class="muted">{[...parameters.keys()].map((name) => marker(language, name)).join(" ")}</code>
         <Button icon="run" onClick={preview}>
           Run
         </Button>

@@ -71,7 +71,7 @@ function VariableFields({
         <TextField
           label="Variable name"
           required
-          hint={`Queries use it as ${marker}.`}
+          hint={`Written ${marker}, or in SQL $${marker.slice(1)}.`}
           value={name}
           onChange={(name) => change({ name })}
         />

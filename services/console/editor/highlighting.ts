@@ -3,8 +3,8 @@ import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import { EditorState, type Extension } from "@codemirror/state";
 import { Decoration, EditorView } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
+import { esqlPieces } from "../../completion/esql-tokens.ts";
 import type { Language } from "../api/queries.ts";
-import { esqlPieces } from "./esql-tokens.ts";
 
 const esql: Extension = [
   EditorView.decorations.compute(["doc"], ({ doc }) =>

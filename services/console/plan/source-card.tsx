@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
+import { esqlSource } from "../../completion/quote-name.ts";
 import { type Facts, type PlannedSource, runQuery } from "../api/queries.ts";
-import { esqlSource } from "../editor/quote-name.ts";
 import { FactList } from "../ui/facts.tsx";
 import { formatBytes, formatNumber } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";

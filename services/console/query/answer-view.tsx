@@ -57,7 +57,7 @@ export function AnswerView({ question: { language, query }, answer, onDisplay, o
         </Button>
       </div>
       <Warnings warnings={answer.warnings} />
-      <div class={hasPicture ? `picture ${display}` : "fill"}>
+      <div class={hasPicture ? "picture" : "fill"}>
         <Visual display={display} result={answer} language={language} onZoom={zoom} />
       </div>
       {hasPicture && <Table columns={answer.columns} rows={answer.rows} />}

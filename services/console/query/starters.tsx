@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
+import { esqlSource, sqlName } from "../../completion/quote-name.ts";
 import { loadCatalog, tablesOf } from "../api/catalog.ts";
 import type { Language } from "../api/queries.ts";
-import { esqlSource, sqlName } from "../editor/quote-name.ts";
 import { linkTo } from "../route.ts";
 import { Button } from "../ui/button.tsx";
 import { Empty } from "../ui/states.tsx";

@@ -1,9 +1,11 @@
+import { LosslessNumber } from "lossless-json";
 import type { Panel } from "../../../catalog/dashboard.ts";
 import type { Language, Rows } from "../api/queries.ts";
 import { exactText } from "../ui/format.ts";
 import { isNumeric, isTime } from "./column-kinds.ts";
 
 export type Display = Panel["type"];
+/** A decimal too long for a double is a `LosslessNumber`, which compares and formats as the nearest one. */
 export type Amount = number | bigint;
 
 export interface ChartData {
@@ -18,7 +20,7 @@ export interface ChartData {
 const MAX_SERIES = 50;
 
 export function isAmount(cell: unknown): cell is Amount {
-  return typeof cell === "number" || typeof cell === "bigint";
+  return typeof cell === "number" || typeof cell === "bigint" || cell instanceof LosslessNumber;
 }
 
 /** Which columns are measures. STATS puts them before its keys, so a number that follows a key is a key too. */

@@ -1,9 +1,13 @@
 import type { Column } from "../api/queries.ts";
 
+// By the names of ES|QL's types, and of DuckDB's in a SQL result.
+
 export function isNumeric({ type }: Column): boolean {
-  return /^(?:counter_)?(?:byte|short|integer|long|unsigned_long|(?:half_|scaled_)?float|double|decimal)$/.test(type);
+  return /^(?:u?(?:tiny|small|big|huge)int|u?integer|(?:unsigned_)?long|float|double|decimal(?:\([\d, ]+\))?)$/i.test(
+    type,
+  );
 }
 
 export function isTime({ type }: Column): boolean {
-  return /^(?:date|date_nanos|datetime)$/.test(type);
+  return /^(?:date(?:_nanos)?|timestamp[\w ]*)$/i.test(type);
 }

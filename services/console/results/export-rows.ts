@@ -1,6 +1,7 @@
 import { stringify } from "lossless-json";
 import type { Cell, Rows } from "../api/queries.ts";
 import { exactText } from "../ui/format.ts";
+import { isAmount } from "./chart-data.ts";
 
 /** A spreadsheet runs text that starts like this as a formula. */
 const FORMULA = /^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
@@ -8,7 +9,7 @@ const FORMULA = /^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
 function csvField(cell: Cell): string {
   if (cell === null) return "";
   const text = exactText(cell);
-  if (typeof cell !== "string" && typeof cell !== "object") return text;
+  if (isAmount(cell) || typeof cell === "boolean") return text;
   // Text is always quoted, so that a spreadsheet that splits at semicolons finds no formula inside it either.
   return `"${FORMULA.test(text) ? "'" : ""}${text.replaceAll('"', '""')}"`;
 }

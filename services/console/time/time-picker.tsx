@@ -69,7 +69,8 @@ export function TimePicker({ range, onChange, isUnused }: Props): VNode {
             <small class="bad">{problem}</small>
           ) : (
             <small>
-              A query takes the range as <code>?_tstart</code> and <code>?_tend</code>.
+              A query takes the range as <code>?_tstart</code> and <code>?_tend</code>, or in SQL with <code>$</code>{" "}
+              for <code>?</code>.
             </small>
           )}
         </div>

@@ -1,3 +1,4 @@
+import { LosslessNumber } from "lossless-json";
 import { describe, expect, test } from "vitest";
 import { chartData, suggestDisplay } from "../../../services/console/results/chart-data.ts";
 import { toCsv, toNdjson } from "../../../services/console/results/export-rows.ts";
@@ -21,6 +22,7 @@ describe("a CSV download", () => {
     ['say "hi",\nthen go', `"say ""hi"",\nthen go"`],
     [-5, "-5"],
     [-9007199254740993n, "-9007199254740993"],
+    [new LosslessNumber("-12345678901234567.89"), "-12345678901234567.89"],
     [null, ""],
     ["", `""`],
     [["a", "b"], `"[""a"",""b""]"`],
@@ -49,7 +51,7 @@ test.each([
   [
     "line",
     "sql",
-    "day:datetime n:long",
+    "day:TIMESTAMP n:HUGEINT",
     [
       [MONDAY, 1],
       [TUESDAY, 2],
