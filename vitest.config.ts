@@ -5,6 +5,8 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     globalSetup: ["test/support/global-setup.ts"],
     env: { AWS_EC2_METADATA_DISABLED: "true" },
+    // Tests mostly wait on servers, so no core needs to be kept free.
+    maxWorkers: "100%",
     // Only a guard against hangs: the servers under test share the machine with the tests.
     testTimeout: 120_000,
     hookTimeout: 120_000,
