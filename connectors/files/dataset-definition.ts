@@ -22,6 +22,8 @@ export interface FileDataset {
   readonly settings: DatasetSettings;
   readonly mappings: Mappings;
   readonly exclusions: readonly (readonly Token[])[];
+  /** Whether folders such as `.staging/` are left out too, as they are until `file_exclusions` is given. */
+  readonly skipsHiddenFolders: boolean;
   readonly template: Template | undefined;
   readonly spec: readonly SpecEntry[];
   /** The settings to store and show: those that were given, with `partition_spec` in the dataset's column names. */
@@ -48,6 +50,7 @@ export function parseFileDataset(body: FileDatasetBody, scheme: Scheme): FileDat
         `[partition_spec] uses the key [${entry.key}], which [partition_path] lacks`,
     ),
   ]);
+  const skipsHiddenFolders = givenSettings(body.settings).file_exclusions === undefined;
   return {
     name: body.name,
     resource: body.resource,
@@ -55,11 +58,12 @@ export function parseFileDataset(body: FileDatasetBody, scheme: Scheme): FileDat
     settings,
     mappings,
     exclusions: settings.file_exclusions.map(parseExclusion),
+    skipsHiddenFolders,
     template,
     spec: spec?.entries ?? [],
     echo: body.settings ? { ...givenSettings(body.settings), ...(spec && { partition_spec: spec.text }) } : undefined,
     fingerprint: createHash("sha256")
-      .update(JSON.stringify([body.resource, settings, mappings]))
+      .update(JSON.stringify([body.resource, settings, skipsHiddenFolders, mappings]))
       .digest("base64url"),
   };
 }

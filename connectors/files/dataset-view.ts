@@ -7,7 +7,7 @@ import type { FileSchema } from "./file-format.ts";
 import { PartitionLayout } from "./partitions/partition-layout.ts";
 import { type BoundSpec, bindSpec } from "./pruning/spec-facts.ts";
 import { type DatasetSchema, datasetSchema } from "./schema/dataset-schema.ts";
-import { inferSchema, NO_SCHEMA, type SchemaReader } from "./schema/infer-schema.ts";
+import { declaredPart, inferSchema, type SchemaReader } from "./schema/infer-schema.ts";
 
 /** A dataset's columns and where each comes from. No filter has any say in it. */
 export interface Shape {
@@ -60,7 +60,7 @@ export class DatasetView {
   async #takeSurvey(search: Search, readSchema: SchemaReader): Promise<Survey> {
     const { settings, mappings } = this.#dataset;
     const sample = await this.listing.sample(search);
-    if (!mappings.dynamic) return { sample, inFiles: NO_SCHEMA };
+    if (!mappings.dynamic) return { sample, inFiles: await declaredPart(sample.files, this.#dataset, readSchema) };
     if (settings.schema_resolution === "first_file_wins") {
       return {
         sample,

@@ -7,6 +7,17 @@ import { type TextFile, unreadable } from "./text-file.ts";
 import { isZstd, unzstd } from "./unzstd.ts";
 
 const COMPRESSED_NAME = /\.(?:gz|gzip|zst|zstd)$/i;
+/** How files begin that would otherwise be reported as text in the wrong encoding. */
+const NOT_TEXT: Readonly<Record<string, string>> = {
+  "PK\x03\x04": "a ZIP archive or an Excel workbook",
+  "\xd0\xcf\x11\xe0": "an Excel workbook",
+  "PAR1\x15": "Parquet",
+  "Obj\x01": "Avro",
+  BZh91AY: "bzip2",
+  "\xfd7zXZ": "xz",
+  "\x04\x22\x4d\x18": "LZ4",
+  "\xff\x06\0\0sNaPpY": "Snappy",
+};
 const MEGABYTE = 1024 * 1024;
 /** Up to this size, setting up a stream costs more than inflating at once. */
 const SMALL_GZIP_BYTES = 128 * 1024;
@@ -22,6 +33,12 @@ export async function* decompress(file: TextFile): AsyncGenerator<Buffer> {
   const head = await takeHead(ranges, 1);
   const codec = head[0] === 0x1f && head[1] === 0x8b ? "gzip" : isZstd(head) ? "zstd" : undefined;
   if (codec === undefined) {
+    const start = head.toString("latin1", 0, 16);
+    const kind = Object.entries(NOT_TEXT).find(([magic]) => start.startsWith(magic))?.[1];
+    if (kind) {
+      const remedy = "Check [format], save it as plain, gzip or zstd text, or leave it out with [file_exclusions].";
+      throw unreadable(file, `it is ${kind}, not text. ${remedy}`);
+    }
     if (head.length > 0 && hasCompressedName(file.object.key)) {
       throw unreadable(file, "it is named as a compressed file, but is neither gzip nor zstd.");
     }

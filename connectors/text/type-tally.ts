@@ -13,6 +13,9 @@ export type ValueKind = "boolean" | "integer" | "long" | "double" | "date" | "da
 
 const DOUBTS: readonly ValueKind[] = ["code", "huge_number", "separated_number", "local_date", "placeholder"];
 const ISO_DATE = /^\d{4}-\d\d-\d\d(?:$|[T ]\d)/;
+/** As in `2024-03-15 10:00:00 UTC`, `2024-3-5 9:00` and `15/Mar/2024:10:00:00 +0000`. */
+const NEARLY_ISO =
+  /^(?:\d{4}-\d\d?-\d\d?|\d\d\/[A-Z][a-z]{2}\/\d{4})(?:[T :]\d\d?:\d\d[\d:.,]*(?: ?[+-][\d:]+)?(?: [A-Z]{2,4})?)?$/;
 const LOCAL_DATE =
   /^(?:\d\d?([/.-])\d\d?\1(?:\d\d|\d{4})|\d{4}([/.])\d\d?\2\d\d?|\d\d?[ -][a-z]{3,9}[ -]\d{2,4}|[a-z]{3,9} \d\d?, \d{4})(?:,? \d\d?:\d\d.*)?$/i;
 
@@ -33,8 +36,10 @@ export function dateKindReader(format: string | undefined): (value: string) => V
     if (/^[+-]?[\d.]*$/.test(value) && !LOCAL_DATE.test(value)) return "keyword";
     const iso = !compiled && ISO_DATE.test(value) ? parseIsoInstant(value, "UTC", { blankForT: true }) : undefined;
     const nanos = compiled?.parse(value) ?? iso;
-    if (nanos === undefined)
-      return LOCAL_DATE.test(value) || (compiled && ISO_DATE.test(value)) ? "local_date" : "keyword";
+    if (nanos === undefined) {
+      const isOtherDate = LOCAL_DATE.test(value) || NEARLY_ISO.test(value) || (compiled && ISO_DATE.test(value));
+      return isOtherDate ? "local_date" : "keyword";
+    }
     return nanos % 1_000_000n !== 0n && nanos > 0n && nanos < 2n ** 63n ? "date_nanos" : "date";
   };
 }

@@ -57,6 +57,15 @@ export class DatasetListing {
     return known.length === 1 ? known[0]?.length : distinct(known.flatMap((files) => files ?? [])).length;
   }
 
+  /** About files that were passed over, in the folders listed so far. */
+  get warning(): string | undefined {
+    const hidden = this.#finders.find((finder) => finder.firstHidden)?.firstHidden;
+    return (
+      hidden &&
+      `Files in folders that begin with [_] or [.] are not read, such as [${hidden.uri}]. Set [file_exclusions] to choose what is left out.`
+    );
+  }
+
   async sample(search: Search): Promise<Sample> {
     const { parts, settings } = this.#dataset;
     const samples = await inParallel(this.#finders, (finder) => finder.sample(settings.partition_sample_size, search));

@@ -35,6 +35,8 @@ export interface FileFinder {
   allIfKnown(): readonly StoredObject[] | undefined;
   /** Completes "matched no files", when `sample` found none. */
   readonly whyNone: string;
+  /** A file that was passed over for lying in a hidden folder. */
+  readonly firstHidden?: StoredObject;
   /** How many keys it holds in memory. */
   readonly weight: number;
 }

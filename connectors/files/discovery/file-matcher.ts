@@ -4,7 +4,14 @@ import type { FileDataset } from "../dataset-definition.ts";
 import type { DatasetSettings } from "../dataset-settings.ts";
 import { formatOfName } from "../format-name.ts";
 import { namesItsMatches } from "../patterns/glob.ts";
+import type { ResourcePart } from "../patterns/resource.ts";
 import { matches, mayMatchBeyond, type Token } from "../patterns/wildcards.ts";
+
+/** Where jobs keep unfinished output. `_key=value` is a partition. */
+const HIDDEN_FOLDER = /(?:^|\/)(?:\.[^/]*|_[^/=]*)\//;
+/** Under a template, a folder such as `_unknown` is a partition value. */
+const DOT_FOLDER = /(?:^|\/)\.[^/]*\//;
+const PATTERN_NAMES_HIDDEN_FOLDER = /(?:^|[/{,])[._][^/=]*\//;
 
 /** Says which keys under a folder are a dataset's data. */
 export class FileMatcher {
@@ -12,11 +19,18 @@ export class FileMatcher {
   readonly #glob: readonly Token[];
   readonly #exclusions: readonly (readonly Token[])[];
   readonly #folderExclusions: readonly (readonly Token[])[];
+  readonly #hiddenFolder: RegExp | undefined;
   readonly #settings: DatasetSettings;
   /** Whether `file_exclusions` has kept anything out so far. */
   hasExcluded = false;
+  /** The first file that only its hidden folder kept out. */
+  firstHidden: StoredObject | undefined;
 
-  constructor(folder: string, glob: readonly Token[], { exclusions, settings }: FileDataset) {
+  constructor({ folder, pattern }: ResourcePart, glob: readonly Token[], dataset: FileDataset) {
+    const { exclusions, skipsHiddenFolders, template, settings } = dataset;
+    if (skipsHiddenFolders && !PATTERN_NAMES_HIDDEN_FOLDER.test(pattern)) {
+      this.#hiddenFolder = template ? DOT_FOLDER : HIDDEN_FOLDER;
+    }
     this.#folderLength = folder.length;
     this.#glob = glob;
     this.#exclusions = namesItsMatches(glob) ? [] : exclusions;
@@ -29,6 +43,10 @@ export class FileMatcher {
     // Hadoop marks a folder with an object of this ending.
     if (object.size === 0 || path.endsWith("_$folder$") || !matches(this.#glob, path)) return false;
     if (this.#isExcluded(this.#exclusions, path)) return false;
+    if (this.#hiddenFolder?.test(path)) {
+      this.firstHidden ??= object;
+      return false;
+    }
     checkExtension(object, this.#settings);
     return true;
   }

@@ -44,7 +44,7 @@ export class ListedFiles implements FileFinder {
     this.#tree = new FolderTree(bucket, folder + pattern.slice(0, pattern.search(METACHARACTER)));
     // A first deep page is the whole of most datasets.
     this.#root = { folder: this.#tree.root, depth: /\/|\*\*/.test(pattern) ? "deep" : "shallow" };
-    this.#matcher = new FileMatcher(folder, glob, dataset);
+    this.#matcher = new FileMatcher(part, glob, dataset);
     this.#tables = format === "parquet" && !read_raw_table_files ? new TableFolders(part) : undefined;
     this.#maxListed = maxListed;
   }
@@ -54,7 +54,12 @@ export class ListedFiles implements FileFinder {
   }
 
   get whyNone(): string {
-    return this.#matcher.hasExcluded ? " but those that [file_exclusions] leaves out" : "";
+    const { hasExcluded, firstHidden } = this.#matcher;
+    return hasExcluded || firstHidden ? " but those that [file_exclusions] leaves out" : "";
+  }
+
+  get firstHidden(): StoredObject | undefined {
+    return this.#matcher.firstHidden;
   }
 
   async sample(count: number, search: Search): Promise<readonly StoredObject[]> {

@@ -1,4 +1,4 @@
-import { type Column, METADATA_TYPES } from "../../contract/column.ts";
+import { type Column, type ColumnType, METADATA_TYPES } from "../../contract/column.ts";
 import { SluiceError } from "../../contract/errors.ts";
 import type { Scalar } from "../../contract/scalar.ts";
 import type { FileDataset } from "../dataset-definition.ts";
@@ -67,13 +67,13 @@ export class PartitionLayout {
     // A name that merely ends in `=`, as base64 does.
     if (texts.includes(undefined) && texts.every((text) => text === undefined || text === "")) return undefined;
     const declared = mappings.columns.find(({ path }) => path === key);
-    if (declared) return { key, declared, column: { role: "data", name: declared.name, type: declared.type } };
+    if (declared) return { key, declared, column: columnOf(declared.name, declared.type) };
     const isTaken = METADATA_TYPES.has(key) || mappings.columns.some(({ name }) => name === key);
     const name = isTaken ? `_partition.${key}` : key;
     if (isTaken)
       this.warnings.push(`The partition key [${key}] has the name of another column, so it is shown as [${name}].`);
     const type = inferPartitionType([...new Set(texts.filter((text) => typeof text === "string"))]);
-    return { key, declared, column: { role: "data", name, type } };
+    return { key, declared, column: columnOf(name, type) };
   }
 
   #read(directory: string): Partition {
@@ -94,6 +94,10 @@ export class PartitionLayout {
     });
     return { texts, values, misfit, fault };
   }
+}
+
+function columnOf(name: string, type: ColumnType): Column {
+  return { role: "data", name, type, singleValued: true };
 }
 
 export function partitionFault(fault: string): SluiceError {

@@ -25,6 +25,8 @@ export interface SelectionOptions extends PathFilterOptions, Search {
 export async function selectFiles(filters: readonly Predicate[], options: SelectionOptions): Promise<Selection> {
   const chooser = new FilterChooser(new PathFilter(filters, options), options.layout);
   const groups = await options.listing.select(chooser, options);
+  const { warning } = options.listing;
+  if (warning) options.warn(warning);
   const { foldersSkipped, misfits, open } = chooser;
   return { groups, openFilters: filters.filter((_, at) => open.has(at)), foldersSkipped, misfits };
 }

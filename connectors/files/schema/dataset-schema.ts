@@ -69,7 +69,7 @@ function checkConvertible(found: FileColumn, { name, type }: DeclaredColumn): vo
   if (isConvertible(found.type, type)) return;
   throw new SluiceError(
     "external_client_exception",
-    `[mappings] declares [${name}] as [${type}], but the files' column [${found.name}] is [${found.type}], which cannot be converted to it`,
+    `[mappings] declares [${name}] as [${type}], but the files' column [${found.name}] is [${found.type}], which cannot be converted to it. Declare it as [${found.type}] or [keyword]`,
   );
 }
 

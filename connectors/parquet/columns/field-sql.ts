@@ -1,5 +1,6 @@
 import { type ColumnType, SQL_TYPES } from "../../contract/column.ts";
 import { identifier, type Sql, sql, text } from "../../contract/sql.ts";
+import { once } from "../../contract/values/once.ts";
 import type { Field } from "../metadata/schema.ts";
 import type { ValueKind } from "../metadata/value-kind.ts";
 import { INSTANT_RANGES, type InstantType } from "./instant-range.ts";
@@ -9,7 +10,7 @@ export type InstantKind = Extract<ValueKind, { name: "instant" }>;
 /** How to get values of `type` from a field. */
 export interface FieldReading {
   readonly field: Field;
-  /** The field's own type, except that an instant is read straight as the kind of date that is wanted. */
+  /** The field's own type, except that an instant is read as the date that is wanted, and a decimal may be text. */
   readonly type: ColumnType;
   /** How DuckDB delivers it, if it is an instant. */
   readonly instant: InstantKind | undefined;
@@ -31,7 +32,7 @@ export function nativeSql({ path: [top = "", ...members] }: Field): Sql {
 /** The field in the SQL type of `reading.type`, or a list of that, which may be empty and hold nulls. */
 export function typedSql(reading: FieldReading, doubts: Doubts): Sql {
   const { field, type, instant } = reading;
-  if (!field.values) return sql`to_json(${nativeSql(field)})::VARCHAR`;
+  if (!field.values) return jsonTextSql(nativeSql(field));
   const { kind } = field.values;
   return eachValue(field, trustedSql(field, doubts), (value) => {
     if (!instant) return plainSql(value, kind, type);
@@ -62,6 +63,16 @@ function trustedSql(field: Field, doubts: Doubts): Sql {
   return doubts.bounds ? sql`invoke(lambda stored: stored, ${nativeSql(field)})` : nativeSql(field);
 }
 
+/** JSON has no NaN or infinities, which DuckDB writes bare. Strings are matched too, so that they stay as they are. */
+function jsonTextSql(value: Sql): Sql {
+  const stringOrNotFinite = text(String.raw`"((?:[^"\\]|\\.)*)"|(NaN|-?Infinity)`);
+  return once(
+    sql`to_json(${value})::VARCHAR`,
+    (json) => sql`CASE WHEN contains(${json}, 'NaN') OR contains(${json}, 'Infinity')
+      THEN regexp_replace(${json}, ${stringOrNotFinite}, ${text(String.raw`"\1\2"`)}, 'g') ELSE ${json} END`,
+  );
+}
+
 function inRangeSql(value: Sql, type: ColumnType): Sql {
   return sql`(${value} BETWEEN ${INSTANT_RANGES[type as InstantType].sql})`;
 }
@@ -71,6 +82,11 @@ function plainSql(value: Sql, kind: ValueKind, type: ColumnType): Sql {
     case "binary":
       // Bytes that are not UTF-8 are spelled with \xNN escapes, which keeps different values apart.
       return sql`CASE WHEN encode(decode(${value}, 'replace')) = ${value} THEN decode(${value}) ELSE ${value}::VARCHAR END`;
+    case "decimal":
+      // DuckDB prints `.5` where the type has no room for a whole part.
+      return type === "keyword"
+        ? sql`regexp_replace(${value}::VARCHAR, '^(-?)[.]', ${text(String.raw`\10.`)})`
+        : sql`${value}::DOUBLE`;
     case "time":
       return kind.unit === "millis" ? sql`epoch_ms(${value})` : sql`epoch_ns(${value})`;
     case "null":

@@ -60,7 +60,10 @@ export function mayHoldBadValues(layout: Layout): boolean {
 function readingOf(stored: StoredColumn, field: Field, int96AsNanos: boolean): ColumnReading {
   const to = stored.column.type;
   const instant = instantKindOf(field, int96AsNanos);
-  const type: ColumnType = instant && (to === "date" || to === "date_nanos") ? to : field.type;
+  const asInstant = instant && (to === "date" || to === "date_nanos");
+  // On the way through a double, a decimal would lose digits.
+  const asDigits = field.values?.kind.name === "decimal" && to !== "double" && isConvertible("double", to);
+  const type: ColumnType = asInstant ? to : asDigits ? "keyword" : field.type;
   return { stored, field, type, instant, conversion: { from: type, to, format: stored.format } };
 }
 

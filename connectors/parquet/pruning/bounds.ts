@@ -38,7 +38,7 @@ export function summariseConstant(value: Scalar | null, type: ColumnType): Summa
 
 /** Whether the column's values are those of the file, in the same order, so that statistics speak of them. */
 export function keepsOrder({ field, conversion: { from, to } }: ColumnReading): boolean {
-  if (!field.values) return false;
+  if (!field.values || (field.values.kind.name === "decimal" && from === "keyword")) return false;
   const isWidened =
     (from === "integer" && to === "long") || ((from === "integer" || from === "long") && to === "double");
   return from === to || isWidened || (from === "keyword" && to === "text");
