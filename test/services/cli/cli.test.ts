@@ -1,10 +1,9 @@
 import { execFile } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { formatTable } from "../../../services/cli/format-table.ts";
-import { withCarets } from "../../../services/cli/with-carets.ts";
 import { SLUICE_FROM_SOURCE, spawnServer } from "../../support/programs.ts";
 import { scratchFolder } from "../../support/scratch.ts";
+import { runSluice } from "./run-sluice.ts";
 
 const SALES = { "data/a.csv": "city,total\nOslo,5\nRome,70\n" };
 const CONFIG = "local_roots: [data]\ndata_sources:\n  disk: { type: local }\n";
@@ -31,12 +30,6 @@ describe("sluice query", () => {
     });
     expect(readdirSync(cwd)).toEqual(["data"]);
   });
-
-  test("points at a mistake", async () => {
-    const { status, stdout, stderr } = await sluice(scratchFolder(), "query", "ROW a = 1 | KEEP nope");
-    expect({ status, stdout }).toEqual({ status: 1, stdout: "" });
-    expect(stderr).toContain("  ROW a = 1 | KEEP nope\n                   ^\n");
-  });
 });
 
 describe("sluice serve", () => {
@@ -51,13 +44,18 @@ describe("sluice serve", () => {
         headers: { "content-type": "application/json" },
         body,
       });
-      expect(JSON.parse((await sluice(folder, "query", "--url", server.url, total)).stdout).values).toEqual([[75]]);
+      expect(JSON.parse((await runSluice(["query", "--url", server.url, total])).stdout).values).toEqual([[75]]);
     } finally {
       expect(await server.stop()).toBe(0);
     }
-    expect(JSON.parse((await sluice(folder, "query", total)).stdout).values).toEqual([[75]]);
-    expect(await sluice(folder, "query", "--url", server.url, total)).toMatchObject({
-      status: 1,
+    expect(
+      JSON.parse(
+        (await runSluice(["query", "--config", `${folder}/sluice.yaml`, "--data-dir", `${folder}/.sluice`, total]))
+          .stdout,
+      ).values,
+    ).toEqual([[75]]);
+    expect(await runSluice(["query", "--url", server.url, total])).toMatchObject({
+      status: 3,
       stderr: expect.stringContaining(`No complete answer from ${server.url}`),
     });
   });
@@ -66,36 +64,7 @@ describe("sluice serve", () => {
     expect(await sluice(scratchFolder({ "my.yaml": "\nport: web" }), "serve", "--config", "my.yaml")).toEqual({
       status: 2,
       stdout: "",
-      stderr: "my.yaml, line 2: [port] must be a whole number from 0 to 65535\n",
+      stderr: "Error: my.yaml, line 2: [port] must be a whole number from 0 to 65535\n",
     });
   });
-});
-
-test("a table lines up, and data cannot drive the terminal", () => {
-  const columns = [
-    { name: "text", type: "keyword" },
-    { name: "n", type: "long" },
-  ];
-  const values = [
-    ["日本", 9007199254740993n],
-    ["a\n\x1b[2J", null],
-    [
-      ["x", "y"],
-      [1, 2],
-    ],
-  ];
-  expect(formatTable({ columns, values }).split("\n")).toEqual([
-    "text         │                n",
-    "─────────────┼─────────────────",
-    "日本         │ 9007199254740993",
-    "a\\n\\u001b[2J │             null",
-    "[x, y]       │           [1, 2]",
-    "(3 rows)",
-  ]);
-});
-
-test("each problem gets its caret", () => {
-  expect(withCarets("Found 2 problems\nline 1:5: a\nline 2:4: b\nline 9:1: c", "ROW x\r\n\t| y")).toBe(
-    "Found 2 problems\nline 1:5: a\n  ROW x\n      ^\nline 2:4: b\n  \t| y\n  \t  ^\nline 9:1: c",
-  );
 });

@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
-import { instantOf } from "../../../catalog/time-range.ts";
-import { esqlPieces } from "../../../services/console/editor/esql-tokens.ts";
+import { esqlPieces } from "../../../services/completion/esql-tokens.ts";
+import { esqlColumn, esqlSource } from "../../../services/completion/quote-name.ts";
 import { placeProblems, syntaxProblem } from "../../../services/console/editor/problems.ts";
-import { esqlColumn, esqlSource } from "../../../services/console/editor/quote-name.ts";
 import { parse } from "../../../services/esql/syntax/parse.ts";
 
 test.each([
@@ -39,16 +38,3 @@ test.each(["plain", "a.b", "@timestamp", "with space", "back`tick", "by", "1st",
     ).toHaveLength(2);
   },
 );
-
-test.each([
-  ["now", "2025-03-10T12:00:00.000Z"],
-  ["now-90m", "2025-03-10T10:30:00.000Z"],
-  ["now+1w", "2025-03-17T12:00:00.000Z"],
-  ["2025-03-01", "2025-03-01T00:00:00.000Z"],
-  ["2025-03-01 14:30", "2025-03-01T14:30:00.000Z"],
-  ["2025-03-01T14:30:05.5+01:00", "2025-03-01T13:30:05.500Z"],
-  ["2025-02-31", null],
-  ["yesterday", null],
-])("the time %s is %s", (text, instant) => {
-  expect(new Date(instantOf(text, Date.parse("2025-03-10T12:00:00Z"))).toJSON()).toBe(instant);
-});

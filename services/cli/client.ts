@@ -1,0 +1,83 @@
+import { once } from "node:events";
+import { type IncomingMessage, request as plainRequest, type RequestOptions } from "node:http";
+import { request as secureRequest } from "node:https";
+import { text } from "node:stream/consumers";
+import { type ErrorType, SluiceError } from "../../connectors/contract/errors.ts";
+import { decodeWarnings } from "../decode-warnings.ts";
+
+type Method = "GET" | "PUT" | "POST" | "DELETE";
+type ErrorBody = { readonly error?: { readonly type?: ErrorType; readonly reason?: string } } | null | undefined;
+
+interface Extras {
+  readonly body?: object;
+  readonly headers?: Readonly<Record<string, string>>;
+}
+
+export interface Reply {
+  /** Throws if it breaks off. */
+  readonly body: AsyncIterable<Uint8Array>;
+  readonly warnings: readonly string[];
+}
+
+/** Sluice's HTTP API, on a server or in this process. Aborting closes the connection, which cancels the work. */
+export class Client {
+  readonly #base: URL;
+  readonly #options: RequestOptions;
+
+  constructor(base: URL, options: RequestOptions) {
+    this.#base = base;
+    this.#options = options;
+  }
+
+  /** A client whose requests also end when `signal` aborts. */
+  until(signal: AbortSignal): Client {
+    const { signal: own } = this.#options;
+    return new Client(this.#base, { ...this.#options, signal: own ? AbortSignal.any([own, signal]) : signal });
+  }
+
+  /** Throws the API's error unless the status is 200. */
+  async send(method: Method, path: string, { body, headers }: Extras = {}): Promise<Reply> {
+    const request = (this.#base.protocol === "https:" ? secureRequest : plainRequest)(new URL(`.${path}`, this.#base), {
+      ...this.#options,
+      method,
+      headers: { "content-type": "application/json", ...headers },
+    });
+    // Once the response has begun, its body reports the failure.
+    request.on("error", () => {}).end(body && JSON.stringify(body));
+    const [response] = (await once(request, "response").catch((error) => this.#lost(error))) as [IncomingMessage];
+    const reply = { body: this.#read(response), warnings: decodeWarnings(response.headers.warning ?? "") };
+    if (response.statusCode === 200) return reply;
+    const { error } = (await readJson<ErrorBody>(reply).catch(() => undefined)) ?? {};
+    throw new SluiceError(
+      error?.type ?? "unavailable_exception",
+      error?.reason ?? `${this.#base.origin} answered with status ${response.statusCode}`,
+    );
+  }
+
+  async json<Body>(method: Method, path: string, body?: object): Promise<Body> {
+    return readJson(await this.send(method, path, { body }));
+  }
+
+  async *#read(response: IncomingMessage): AsyncIterable<Uint8Array> {
+    try {
+      yield* response;
+    } catch (error) {
+      this.#lost(error as Error);
+    }
+  }
+
+  #lost({ message, code }: NodeJS.ErrnoException): never {
+    this.#options.signal?.throwIfAborted();
+    const cause = code === "ECONNREFUSED" ? "nothing listens there. Is `sluice serve` running?" : message || code;
+    throw new SluiceError("unavailable_exception", `No complete answer from ${this.#base.origin}: ${cause}`);
+  }
+}
+
+async function readJson<Body>({ body }: Reply): Promise<Body> {
+  const json = await text(body);
+  try {
+    return JSON.parse(json);
+  } catch {
+    throw new SluiceError("unavailable_exception", "The answer is not JSON. Does --url name a Sluice server?");
+  }
+}

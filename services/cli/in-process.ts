@@ -1,0 +1,88 @@
+import { existsSync, readdirSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { createServer, type Server } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Duplex, duplexPair } from "node:stream";
+import { pino } from "pino";
+import { ConfigError } from "../../config/config-error.ts";
+import { type Config, type ConfiguredDefinition, loadConfig } from "../../config/load-config.ts";
+import { SluiceError } from "../../connectors/contract/errors.ts";
+import { createApp } from "../api/app.ts";
+import { openSluice } from "../sluice.ts";
+import { Client } from "./client.ts";
+import { fileResource } from "./file-resource.ts";
+import { readSettings, splitPair } from "./pairs.ts";
+import type { Terminal } from "./terminal.ts";
+import type { Connection, Target } from "./with-client.ts";
+
+const FILES_SOURCE = "command-line";
+
+/** Runs the server's own API here, on no port, so that a command behaves alike with and without a server. */
+export async function inProcess(
+  target: Target,
+  { env, stderr }: Terminal,
+  signal: AbortSignal,
+  work: (connection: Connection) => Promise<void>,
+): Promise<void> {
+  const config = loadConfig({ file: target.config, environment: env, flags: { data_dir: target.dataDir } });
+  if (target.changesCatalog) checkNoServerUses(config.settings.data_dir);
+  const workFolder = await mkdtemp(join(tmpdir(), "sluice-"));
+  try {
+    const sluice = await openSluice(forUser(config, target), workFolder);
+    const server = createServer(createApp(sluice, pino({ level: "error" }, stderr), signal));
+    const client = new Client(new URL("http://localhost"), { signal, createConnection: () => connectTo(server) });
+    await work({ client, signal, serverRoots: config.settings.local_roots }).finally(() => sluice.close());
+  } finally {
+    await rm(workFolder, { recursive: true, force: true });
+  }
+}
+
+function connectTo(server: Server): Duplex {
+  const [near, far] = duplexPair();
+  // As with a socket, one end going away cuts the other off.
+  near.on("close", () => far.destroy());
+  far.on("close", () => far.writableFinished || near.destroy());
+  server.emit("connection", far);
+  return near;
+}
+
+function forUser(config: Config, { dataset = [], datasetSetting = [] }: Target): Config {
+  const origin = "--dataset";
+  const settings = readSettings("--dataset-setting", datasetSetting);
+  const datasets = dataset.map((option): ConfiguredDefinition => {
+    const [name, glob] = splitPair(option, "--dataset is written NAME=GLOB, such as logs='./logs/**/*.csv'");
+    if (/^(?!file:)\w+:\/\//.test(glob)) {
+      throw new ConfigError("--dataset takes a local path. Add other datasets with `sluice dataset add`");
+    }
+    return { name, body: { data_source: FILES_SOURCE, resource: fileResource(glob, process.cwd()), settings }, origin };
+  });
+  const sources = datasets.length > 0 ? [{ name: FILES_SOURCE, body: { type: "local" }, origin }] : [];
+  return {
+    ...config,
+    // The user's own process may read whatever the user can.
+    settings: { ...config.settings, local_roots: ["/", ...config.settings.local_roots] },
+    dataSources: [...config.dataSources, ...sources],
+    datasets: [...config.datasets, ...datasets],
+  };
+}
+
+/** A server holds the catalog in memory: it would not see the change, and would later write over it. */
+function checkNoServerUses(dataFolder: string): void {
+  const spool = join(dataFolder, "spool");
+  const owners = existsSync(spool) ? readdirSync(spool).map((name) => Number.parseInt(name, 10)) : [];
+  const server = owners.find((id) => id > 0 && isRunning(id));
+  if (server === undefined) return;
+  throw new SluiceError(
+    "status_exception",
+    `A server (process ${server}) is using ${dataFolder}. Make the change through it, with --url or SLUICE_URL`,
+  );
+}
+
+function isRunning(processId: number): boolean {
+  try {
+    return process.kill(processId, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
+}
