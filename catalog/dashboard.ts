@@ -51,7 +51,7 @@ const timeRange = fields({ from: textField, to: textField }).superRefine((range,
   if (problem) context.addIssue(problem);
 });
 
-const dashboardBody = fields({
+export const dashboardBody = fields({
   title: filledText(200),
   description: text(1000).optional(),
   time: timeRange.default({ from: "now-24h", to: "now" }),

@@ -14,9 +14,13 @@ function optional<T>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T | undefine
     .optional();
 }
 
-const dataSourceBody = fields({ type: textField, description: optional(description), settings: optional(objectField) });
+export const dataSourceBody = fields({
+  type: textField,
+  description: optional(description),
+  settings: optional(objectField),
+});
 
-const datasetBody = fields({
+export const datasetBody = fields({
   data_source: textField,
   resource: textField,
   description: optional(description),
@@ -24,7 +28,7 @@ const datasetBody = fields({
   mappings: optional(objectField),
 });
 
-const viewBody = fields({
+export const viewBody = fields({
   query: textField.max(10_000, "must not be longer than 10000 characters"),
   description: optional(description),
 });

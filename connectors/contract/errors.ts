@@ -10,6 +10,7 @@ const STATUS_OF_TYPE = {
   resource_already_exists_exception: 400,
   security_exception: 403,
   resource_not_found_exception: 404,
+  index_not_found_exception: 404,
   status_exception: 409,
   task_cancelled_exception: 400,
   circuit_breaking_exception: 429,

@@ -7,18 +7,19 @@ import { consoleRoutes } from "./console-routes.ts";
 import { dashboardRoutes } from "./dashboard-routes.ts";
 import { dataSourceRoutes } from "./data-source-routes.ts";
 import { datasetRoutes } from "./dataset-routes.ts";
+import { discoveryRoutes } from "./discovery-routes.ts";
 import { errorHandler } from "./error-response.ts";
 import { infoRoutes } from "./info-routes.ts";
 import { readBodies } from "./json-body.ts";
+import { withOpenApi } from "./openapi.ts";
 import { queryRoutes } from "./query-routes.ts";
-import { routerOf } from "./route.ts";
+import { type Route, routerOf } from "./route.ts";
 import { QueryRunner } from "./running/query-runner.ts";
 import { transferRoutes } from "./transfer-routes.ts";
 import { viewRoutes } from "./view-routes.ts";
 
 /** Aborting `closing` cancels the queries that no request waits for. */
 export function createApp(sluice: Sluice, log: Logger, closing: AbortSignal): Express {
-  const runner = new QueryRunner(sluice);
   const app = express();
   app.disable("x-powered-by").disable("etag");
   app.use((_request, response, next) => {
@@ -28,19 +29,23 @@ export function createApp(sluice: Sluice, log: Logger, closing: AbortSignal): Ex
   });
   app.use(consoleFiles());
   app.use(readBodies(sluice.settings.limits.request_body));
-  app.use(
-    routerOf([
-      ...queryRoutes(sluice, runner),
-      ...asyncRoutes(sluice, runner, closing),
-      ...dataSourceRoutes(sluice),
-      ...datasetRoutes(sluice),
-      ...viewRoutes(sluice),
-      ...dashboardRoutes(sluice),
-      ...transferRoutes(sluice),
-      ...consoleRoutes(sluice),
-      ...infoRoutes(),
-    ]),
-  );
+  app.use(routerOf(allRoutes(sluice, closing)));
   app.use(errorHandler(log));
   return app;
+}
+
+export function allRoutes(sluice: Sluice, closing: AbortSignal): Route[] {
+  const runner = new QueryRunner(sluice);
+  return withOpenApi([
+    ...queryRoutes(sluice, runner),
+    ...asyncRoutes(sluice, runner, closing),
+    ...dataSourceRoutes(sluice),
+    ...datasetRoutes(sluice),
+    ...viewRoutes(sluice),
+    ...dashboardRoutes(sluice),
+    ...transferRoutes(sluice),
+    ...consoleRoutes(sluice),
+    ...infoRoutes(),
+    ...discoveryRoutes(sluice),
+  ]);
 }

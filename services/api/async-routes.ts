@@ -98,10 +98,34 @@ export function asyncRoutes({ engine, settings }: Sluice, runner: QueryRunner, c
   }
 
   return [
-    { method: "post", path: BASE, parameters: QUERY_PARAMETERS, handle: submit },
-    { method: "get", path: `${BASE}/:name`, parameters: [...FORMAT_PARAMETERS, WAIT, KEEP_ALIVE], handle: get },
-    { method: "post", path: `${BASE}/:name/stop`, parameters: FORMAT_PARAMETERS, handle: stop },
-    { method: "delete", path: `${BASE}/:name`, handle: remove },
+    {
+      method: "post",
+      path: BASE,
+      summary: "Starts a query that goes on without its client",
+      body: asyncQueryBody,
+      parameters: QUERY_PARAMETERS,
+      handle: submit,
+    },
+    {
+      method: "get",
+      path: `${BASE}/:name`,
+      summary: "The progress or result of an async query",
+      parameters: [...FORMAT_PARAMETERS, WAIT, KEEP_ALIVE],
+      handle: get,
+    },
+    {
+      method: "post",
+      path: `${BASE}/:name/stop`,
+      summary: "Stops an async query",
+      parameters: FORMAT_PARAMETERS,
+      handle: stop,
+    },
+    {
+      method: "delete",
+      path: `${BASE}/:name`,
+      summary: "Cancels an async query, or deletes its result",
+      handle: remove,
+    },
   ];
 }
 

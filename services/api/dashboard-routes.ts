@@ -1,3 +1,4 @@
+import { dashboardBody } from "../../catalog/dashboard.ts";
 import type { Sluice } from "../sluice.ts";
 import { ACKNOWLEDGED } from "./definition-routes.ts";
 import { jsonBody } from "./json-body.ts";
@@ -10,10 +11,13 @@ export function dashboardRoutes({ catalog }: Sluice): Route[] {
     {
       method: "get",
       path: `${BASE}{/:name}`,
+      summary: "Reads dashboards",
       handle: ({ name, names }) => ({ dashboards: catalog.dashboards(name ? names : ["*"]) }),
     },
     {
       method: "put",
+      summary: "Saves a dashboard",
+      body: dashboardBody,
       path: `${BASE}/:name`,
       handle: async ({ name, request }) => ({
         ...ACKNOWLEDGED,
@@ -22,6 +26,7 @@ export function dashboardRoutes({ catalog }: Sluice): Route[] {
     },
     {
       method: "delete",
+      summary: "Deletes dashboards",
       path: `${BASE}/:name`,
       handle: ({ names }) => catalog.deleteDashboards(names).then(() => ACKNOWLEDGED),
     },

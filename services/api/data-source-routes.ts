@@ -1,4 +1,4 @@
-import type { DataSourceDefinition } from "../../catalog/definitions.ts";
+import { type DataSourceDefinition, dataSourceBody } from "../../catalog/definitions.ts";
 import { redactedSettings } from "../../catalog/secret-rules.ts";
 import type { Sluice } from "../sluice.ts";
 import { definitionRoutes, shownState } from "./definition-routes.ts";
@@ -12,9 +12,13 @@ export function dataSourceRoutes({ catalog }: Sluice): Route[] {
     {
       method: "post",
       path: `${BASE}{/:name}/_test`,
+      summary: "Tests a data source, saved or not",
+      body: dataSourceBody.optional(),
       handle: ({ name, request, signal }) => catalog.testDataSource(name || undefined, jsonBody(request), signal),
     },
     ...definitionRoutes(BASE, {
+      kind: "data source",
+      body: dataSourceBody,
       get: (patterns) => ({ data_sources: catalog.dataSources(patterns).map(show) }),
       put: (name, body) => catalog.putDataSource(name, body),
       delete: (names) => catalog.deleteDataSources(names),

@@ -1,4 +1,4 @@
-import type { DatasetDefinition } from "../../catalog/definitions.ts";
+import { type DatasetDefinition, datasetBody } from "../../catalog/definitions.ts";
 import { SluiceError } from "../../connectors/contract/errors.ts";
 import type { Table } from "../../connectors/contract/table.ts";
 import type { Session } from "../engine/session.ts";
@@ -43,10 +43,19 @@ export function datasetRoutes({ catalog, engine }: Sluice): Route[] {
   }
 
   return [
-    { method: "post", path: `${BASE}/_preview`, parameters: ["rows"], handle: preview },
-    { method: "get", path: `${BASE}/:name/_schema`, handle: schema },
-    { method: "post", path: `${BASE}/:name/_refresh`, handle: refresh },
+    {
+      method: "post",
+      path: `${BASE}/_preview`,
+      summary: "The first rows of a dataset that is not saved",
+      body: datasetBody,
+      parameters: ["rows"],
+      handle: preview,
+    },
+    { method: "get", path: `${BASE}/:name/_schema`, summary: "The columns of a dataset", handle: schema },
+    { method: "post", path: `${BASE}/:name/_refresh`, summary: "Drops what is cached about datasets", handle: refresh },
     ...definitionRoutes(BASE, {
+      kind: "dataset",
+      body: datasetBody,
       get: (patterns) => ({ datasets: catalog.datasets(patterns).map(show) }),
       put: (name, body) => catalog.putDataset(name, body),
       delete: (names) => catalog.deleteDatasets(names),

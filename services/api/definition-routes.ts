@@ -1,3 +1,4 @@
+import type { ZodType } from "zod";
 import { jsonBody } from "./json-body.ts";
 import type { Call, Route } from "./route.ts";
 
@@ -7,6 +8,9 @@ export const ACKNOWLEDGED = { acknowledged: true };
 const TIMEOUTS = ["master_timeout", "timeout"];
 
 interface Operations {
+  /** Such as `data source`. */
+  readonly kind: string;
+  readonly body: ZodType;
   get(patterns: readonly string[]): object;
   put(name: string, body: unknown): Promise<void>;
   delete(names: readonly string[]): Promise<void>;
@@ -15,24 +19,36 @@ interface Operations {
 
 /** The routes that every kind of definition has. */
 export function definitionRoutes(base: string, operations: Operations): Route[] {
-  const change = (method: Route["method"], ending: string, make: (call: Call) => Promise<void>): Route => ({
+  const change = (
+    method: Route["method"],
+    ending: string,
+    summary: string,
+    make: (call: Call) => Promise<void>,
+  ): Route => ({
     method,
     path: `${base}/:name${ending}`,
+    summary,
+    body: method === "put" ? operations.body : undefined,
     parameters: TIMEOUTS,
     handle: (call) => make(call).then(() => ACKNOWLEDGED),
   });
-  const { enable } = operations;
+  const { kind, enable } = operations;
   return [
     {
       method: "get",
       path: `${base}{/:name}`,
+      summary: `Reads ${kind}s`,
       parameters: TIMEOUTS,
       handle: ({ name, names }) => operations.get(name === "" || name === "_all" ? ["*"] : names),
     },
-    change("put", "", ({ name, request }) => operations.put(name, jsonBody(request))),
-    change("delete", "", ({ names }) => operations.delete(names)),
+    change("put", "", `Creates or replaces a ${kind}`, ({ name, request }) => operations.put(name, jsonBody(request))),
+    change("delete", "", `Deletes ${kind}s`, ({ names }) => operations.delete(names)),
     ...(enable
-      ? [true, false].map((on) => change("post", on ? "/_enable" : "/_disable", ({ names }) => enable(names, on)))
+      ? [true, false].map((on) =>
+          change("post", on ? "/_enable" : "/_disable", `${on ? "Enables" : "Disables"} ${kind}s`, ({ names }) =>
+            enable(names, on),
+          ),
+        )
       : []),
   ];
 }

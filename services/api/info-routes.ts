@@ -12,9 +12,25 @@ const INFO = {
   tagline: "You Know, for Search",
 };
 
+/** Of Sluice alone: a source that is down fails only the queries that need it. */
+const HEALTH = {
+  cluster_name: INFO.cluster_name,
+  status: "green",
+  timed_out: false,
+  number_of_nodes: 1,
+  number_of_data_nodes: 1,
+};
+
 export function infoRoutes(): Route[] {
   return [
-    { method: "get", path: "/", handle: () => INFO },
-    { method: "get", path: "/health", handle: () => ({ status: "ok" }) },
+    { method: "get", path: "/", summary: "The name and versions", handle: () => INFO },
+    { method: "get", path: "/health", summary: "Whether Sluice is ready", handle: () => ({ status: "ok" }) },
+    {
+      method: "get",
+      path: "/_cluster/health",
+      summary: "The same, as Elastic's tools ask it",
+      parameters: ["wait_for_status", "timeout", "master_timeout", "local", "level"],
+      handle: () => HEALTH,
+    },
   ];
 }

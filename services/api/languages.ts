@@ -1,3 +1,4 @@
+import type { ZodType } from "zod";
 import type { Namespace } from "../../catalog/namespace.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { JsonObject } from "../../connectors/contract/table.ts";
@@ -5,14 +6,16 @@ import type { Session } from "../engine/session.ts";
 import { explainEsql, prepareEsql } from "../esql/run-esql.ts";
 import type { PreparedQuery } from "../language/answer.ts";
 import { explainSql, prepareSql } from "../sql/run-sql.ts";
-import { type ResultOptions, readQueryRequest } from "./query-request.ts";
-import { readSqlRequest } from "./sql-request.ts";
+import { queryBody, type ResultOptions, readQueryRequest } from "./query-request.ts";
+import { readSqlRequest, sqlBody } from "./sql-request.ts";
 
 /** A query language, as the API and the command line see it. */
 export interface Language {
   readonly name: "esql" | "sql";
   /** What a JSON result calls its rows. */
   readonly rowsKey: "values" | "rows";
+  /** The shape of a request. */
+  readonly body: ZodType;
   /** Checks a request's body. */
   read(body: unknown, server: Settings): CheckedRequest;
 }
@@ -27,12 +30,13 @@ export interface CheckedRequest {
 
 type Entry<Request, Result> = (session: Session, namespace: Namespace, request: Request) => Promise<Result>;
 
-export const ESQL = language("esql", "values", readQueryRequest, prepareEsql, explainEsql);
-export const SQL = language("sql", "rows", readSqlRequest, prepareSql, explainSql);
+export const ESQL = language("esql", "values", queryBody, readQueryRequest, prepareEsql, explainEsql);
+export const SQL = language("sql", "rows", sqlBody, readSqlRequest, prepareSql, explainSql);
 
 function language<Request extends { readonly query: string } & ResultOptions>(
   name: Language["name"],
   rowsKey: Language["rowsKey"],
+  shape: ZodType,
   readRequest: (body: unknown, server: Settings) => Request,
   prepare: Entry<Request, PreparedQuery>,
   explain: Entry<Request, JsonObject>,
@@ -40,6 +44,7 @@ function language<Request extends { readonly query: string } & ResultOptions>(
   return {
     name,
     rowsKey,
+    body: shape,
     read(body, server) {
       const request = readRequest(body, server);
       return {

@@ -15,8 +15,18 @@ export function queryRoutes(sluice: Sluice, runner: QueryRunner): Route[] {
   return [
     ...languageRoutes("/_query", ESQL, sluice, runner),
     ...languageRoutes("/_sql", SQL, sluice, runner),
-    { method: "get", path: "/_query/queries", handle: () => ({ queries: running.describeAll() }) },
-    { method: "get", path: "/_query/queries/:name", handle: ({ name }) => running.describeOne(name) },
+    {
+      method: "get",
+      path: "/_query/queries",
+      summary: "The running queries",
+      handle: () => ({ queries: running.describeAll() }),
+    },
+    {
+      method: "get",
+      path: "/_query/queries/:name",
+      summary: "One running query",
+      handle: ({ name }) => running.describeOne(name),
+    },
   ];
 }
 
@@ -46,7 +56,13 @@ function languageRoutes(path: string, language: Language, sluice: Sluice, runner
   }
 
   return [
-    { method: "post", path, parameters: QUERY_PARAMETERS, handle: query },
-    { method: "post", path: `${path}/explain`, handle: explain },
+    { method: "post", path, summary: "Runs a query", body: language.body, parameters: QUERY_PARAMETERS, handle: query },
+    {
+      method: "post",
+      path: `${path}/explain`,
+      summary: "Plans a query, and reads no rows",
+      body: language.body,
+      handle: explain,
+    },
   ];
 }

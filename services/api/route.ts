@@ -1,10 +1,14 @@
 import { type Request, type Response, Router } from "express";
+import type { ZodType } from "zod";
 import { SluiceError } from "../../connectors/contract/errors.ts";
 import { sendJson } from "./json-response.ts";
 
 export interface Route {
   readonly method: "get" | "put" | "post" | "delete";
   readonly path: string;
+  /** These two are for the OpenAPI document. The handler checks the body itself. */
+  readonly summary?: string;
+  readonly body?: ZodType;
   /** URL parameters, beside the common ones. */
   readonly parameters?: readonly string[];
   /** Gives the JSON to answer with, or nothing once it has answered by itself. */
@@ -23,7 +27,7 @@ export interface Call {
   readonly signal: AbortSignal;
 }
 
-const COMMON_PARAMETERS = ["pretty", "human", "error_trace", "filter_path"];
+export const COMMON_PARAMETERS = ["pretty", "human", "error_trace", "filter_path"];
 
 /** Also answers what matches no route: 405 if the path is known, and otherwise 404. */
 export function routerOf(routes: readonly Route[]): Router {

@@ -2,6 +2,7 @@ import { SluiceError } from "../../connectors/contract/errors.ts";
 import type { Sluice } from "../sluice.ts";
 import type { Call, Route } from "./route.ts";
 import { catalogEntries, dashboardEntries, importEntries, readEntries } from "./transfer.ts";
+import { isOn } from "./url-flag.ts";
 
 const NDJSON = "application/x-ndjson";
 
@@ -9,26 +10,26 @@ export function transferRoutes({ catalog }: Sluice): Route[] {
   async function exportAll(call: Call): Promise<undefined> {
     const patterns = (call.parameters.get("dashboards") ?? "*").split(",").filter(Boolean);
     const entries = [
-      ...(isOn(call, "catalog", true) ? catalogEntries(catalog) : []),
+      ...(isOn(call.parameters, "catalog", true) ? catalogEntries(catalog) : []),
       ...dashboardEntries(catalog, patterns),
     ];
     call.response.type(NDJSON).send(entries.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
   }
 
   function importAll(call: Call): Promise<object> {
-    return importEntries(catalog, readEntries(ndjsonBody(call)), isOn(call, "overwrite", false));
+    return importEntries(catalog, readEntries(ndjsonBody(call)), isOn(call.parameters, "overwrite"));
   }
 
   return [
-    { method: "get", path: "/_export", parameters: ["dashboards", "catalog"], handle: exportAll },
-    { method: "post", path: "/_import", parameters: ["overwrite"], handle: importAll },
+    {
+      method: "get",
+      path: "/_export",
+      summary: "Definitions and dashboards as NDJSON, without secrets",
+      parameters: ["dashboards", "catalog"],
+      handle: exportAll,
+    },
+    { method: "post", path: "/_import", summary: "Loads an export", parameters: ["overwrite"], handle: importAll },
   ];
-}
-
-function isOn({ parameters }: Call, name: string, fallback: boolean): boolean {
-  const given = parameters.get(name) ?? `${fallback}`;
-  if (["", "true", "false"].includes(given)) return given !== "false";
-  throw new SluiceError("illegal_argument_exception", `[${name}] must be true or false`);
 }
 
 function ndjsonBody({ request }: Call): string {

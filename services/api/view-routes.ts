@@ -1,3 +1,4 @@
+import { viewBody } from "../../catalog/definitions.ts";
 import { parseView } from "../esql/analysis/views.ts";
 import type { Sluice } from "../sluice.ts";
 import { definitionRoutes } from "./definition-routes.ts";
@@ -5,6 +6,8 @@ import type { Route } from "./route.ts";
 
 export function viewRoutes({ catalog }: Sluice): Route[] {
   return definitionRoutes("/_query/view", {
+    kind: "view",
+    body: viewBody,
     get: (patterns) => ({ views: catalog.views(patterns) }),
     put: (name, body) => catalog.putView(name, body, parseView),
     delete: (names) => catalog.deleteViews(names),

@@ -40,6 +40,7 @@ function kept(batch: Batch, columns: readonly Column[], condition: Condition): B
     sql: sql`SELECT * FROM (${batch.sql}) WHERE ${condition.sql(cellOf)}`,
     lists: batch.lists,
     last: batch.last,
+    rowsRead: batch.rowsRead,
     release: () => batch.release(),
     explainFailure: async (error) => batch.explainFailure?.(error),
   };

@@ -1,4 +1,5 @@
 import { SluiceError } from "../../../connectors/contract/errors.ts";
+import { isOn } from "../url-flag.ts";
 import { JSON_FORMAT, NDJSON_FORMAT, YAML_FORMAT } from "./json-formats.ts";
 import { DEFAULT_OPTIONS, type FormatOptions, type ResultFormat } from "./result-format.ts";
 import { CSV_FORMAT, TSV_FORMAT, TXT_FORMAT } from "./text-formats.ts";
@@ -40,7 +41,7 @@ export function chooseEncoding(parameters: ReadonlyMap<string, string>, accept =
     columnar,
     delimiter: delimiter ?? DEFAULT_OPTIONS.delimiter,
     header: header.toLowerCase() === "present",
-    dropNullColumns: isSet(parameters, "drop_null_columns"),
+    dropNullColumns: isOn(parameters, "drop_null_columns"),
   };
   return { format, options };
 }
@@ -49,13 +50,6 @@ export function contentTypeOf({ format, options }: Encoding): string {
   const [type] = format.mediaTypes;
   if (format === CSV_FORMAT) return `${type}; charset=utf-8; header=${options.header ? "present" : "absent"}`;
   return format.form === "native" ? type : `${type}; charset=utf-8`;
-}
-
-/** A URL parameter without a value is true. */
-export function isSet(parameters: ReadonlyMap<string, string>, name: string): boolean {
-  const value = parameters.get(name) ?? "false";
-  if (!["", "true", "false"].includes(value)) throw refusal(`[${name}] must be [true] or [false], not [${value}]`);
-  return value !== "false";
 }
 
 function chooseFormat(name: string | undefined, accept: string): ResultFormat {
