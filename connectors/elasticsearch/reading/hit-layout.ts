@@ -1,6 +1,6 @@
 import type { Column, ColumnType } from "../../contract/column.ts";
 import { SluiceError } from "../../contract/errors.ts";
-import type { Received } from "../client/json.ts";
+import { numberOf, type Received } from "../client/json.ts";
 import { type Clause, MATCH_NONE } from "../dsl/clause.ts";
 import { searchClause } from "../dsl/translate-filter.ts";
 import { isInstant } from "../dsl/value-clauses.ts";
