@@ -41,16 +41,18 @@ export function Grid({ panels, isEditing, onMove, children }: Props): VNode {
 
   useLayoutEffect(() => {
     if (!grid) return;
-    grid.off("change").batchUpdate();
+    const places = (): Map<number, Place> =>
+      new Map(grid.engine.nodes.map(({ id, x = 0, y = 0, w = 1, h = 1 }) => [Number(id), { x, y, w, h }]));
+    grid
+      .off("change")
+      .on("change", () => isEditing && onMove(places()))
+      .batchUpdate();
     for (const { el } of [...grid.engine.nodes]) if (el && !el.isConnected) grid.removeWidget(el, false);
     for (const { id, x, y, w, h } of panels) {
       const cell = cellOf(id);
       if (!cell.gridstackNode) grid.makeWidget(cell, { id: `${id}`, x, y, w, h, minW: 2, minH: 2 });
     }
     grid.batchUpdate(false).setStatic(!isEditing);
-    grid.on("change", () =>
-      onMove(new Map(grid.engine.nodes.map(({ id, x = 0, y = 0, w = 1, h = 1 }) => [Number(id), { x, y, w, h }]))),
-    );
   });
 
   function cellOf(id: number): GridItemHTMLElement {

@@ -26,7 +26,7 @@ export function SettingsDialog({
   const [variables, setVariables] = useState(settings.variables);
 
   function apply(): void {
-    const tidy = variables.map(({ values, ...rest }) => ({ ...rest, values: values?.filter((value) => value !== "") }));
+    const tidy = variables.map(({ values, ...rest }) => ({ ...rest, values: values && typedValues(values) }));
     onApply({ title, description: description || undefined, variables: tidy });
   }
 
@@ -53,6 +53,12 @@ export function SettingsDialog({
       ))}
     </Dialog>
   );
+}
+
+/** A list of nothing but numbers is taken as numbers. */
+function typedValues(values: readonly (string | number)[]): (string | number)[] {
+  const filled = values.filter((value) => value !== "");
+  return filled.every((value) => Number.isFinite(+value) && `${+value}` === `${value}`) ? filled.map(Number) : filled;
 }
 
 function VariableFields({
@@ -98,7 +104,7 @@ function VariableFields({
           label="Values query"
           required
           lines={2}
-          placeholder="FROM logs | STATS BY service | SORT service"
+          placeholder="FROM logs | STATS BY service | SORT service | LIMIT 100"
           value={query ?? ""}
           onChange={(query) => change({ query })}
         />

@@ -37,7 +37,13 @@ export function TextField({ label, hint, onChange, secret, lines, ...rest }: Tex
   const control = (ids: object): VNode => {
     if (lines) return <textarea rows={lines} {...ids} {...shared} />;
     return secret ? (
-      <input type="password" autocomplete="new-password" {...ids} {...shared} />
+      <input
+        type="password"
+        autocomplete="new-password"
+        onFocus={(event) => event.currentTarget.select()}
+        {...ids}
+        {...shared}
+      />
     ) : (
       <input autocomplete="off" {...ids} {...shared} />
     );
