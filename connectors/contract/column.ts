@@ -91,11 +91,12 @@ export type Column =
   | (Typed & { readonly role: "search"; readonly search: Search });
 
 export function sameColumn(a: Column, b: Column): boolean {
-  return a.role === b.role && a.name === b.name && isAsStored(a) === isAsStored(b);
+  return a.role === b.role && a.name === b.name && storedTypeOf(a) === storedTypeOf(b);
 }
 
-export function isAsStored(column: Column): boolean {
-  return column.role === "data" && column.asStored === true;
+/** The type in which the column is to be delivered, if it is asked for `asStored`. */
+export function storedTypeOf(column: Column): Sql | undefined {
+  return column.role === "data" && column.asStored ? column.native?.type : undefined;
 }
 
 /** Every metadata column. A source that has no such thing leaves it out of `Table.metadata`, and it reads as null. */

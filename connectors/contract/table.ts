@@ -19,6 +19,8 @@ export interface Table {
   readonly metadata: ReadonlySet<string>;
   /** Whether scans may ask for columns of role `search` and `unmapped`. */
   readonly searchable: boolean;
+  /** For a source whose schema does not say which columns are lists: those that are in a sample of its rows. */
+  sampleLists?(): Promise<ReadonlySet<string>>;
   /** Does no I/O; the scan's methods do. */
   scan(request: ScanRequest): Scan;
   profile(): SourceProfile;

@@ -3,6 +3,7 @@ import type { Settings } from "../../config/settings.ts";
 import { SluiceError, SourceChangedError } from "../contract/errors.ts";
 import type { QueryContext } from "../contract/query-context.ts";
 import type { JsonObject, Table } from "../contract/table.ts";
+import { unlessAborted } from "../contract/unless-aborted.ts";
 import type { Mappings } from "../files/mappings.ts";
 import { AnswerCache } from "./client/answer-cache.ts";
 import { type Call, type Caller, ClusterClient, type Traffic } from "./client/cluster-client.ts";
@@ -11,8 +12,10 @@ import { refusedFor } from "./client/refusal.ts";
 import type { ClusterSettings } from "./cluster-settings.ts";
 import { isIndexExpression } from "./index-dataset.ts";
 import { IndexTable } from "./index-table.ts";
+import { sampleArrays } from "./mapping/field-shape.ts";
 import { fittingUrls, groupIndices, type IndexDescription, type IndexGroup, isClosed } from "./mapping/index-group.ts";
 import { declareFields } from "./mapping/schema.ts";
+import type { SearcherParts } from "./reading/searcher.ts";
 
 export interface IndexName {
   readonly name: string;
@@ -39,6 +42,7 @@ export class Cluster {
   readonly #client: ClusterClient;
   readonly #names: AnswerCache<IndexName[]>;
   readonly #layouts: AnswerCache<Layout>;
+  readonly #samples: AnswerCache<ReadonlySet<string>>;
   readonly #dialect: AnswerCache<Dialect>;
 
   constructor(sourceName: string, settings: ClusterSettings, { cache, elasticsearch }: Settings) {
@@ -46,6 +50,7 @@ export class Cluster {
     this.#client = new ClusterClient(sourceName, settings, elasticsearch.request_timeout);
     this.#names = new AnswerCache(ttl, { keepsFailures: true });
     this.#layouts = new AnswerCache(ttl);
+    this.#samples = new AnswerCache(ttl);
     this.#dialect = new AnswerCache(ttl);
   }
 
@@ -80,14 +85,19 @@ export class Cluster {
       const fields = mappings ? declareFields(group.fields, mappings) : group.fields;
       // Messages about conflicting types have to tell the groups apart.
       const label = layout.groups.length === 1 ? name : abridged(group.indices);
-      return new IndexTable(label, {
+      const sample = (): Promise<ReadonlySet<string>> =>
+        this.#samples.get(JSON.stringify([expressions, group.indices]), () =>
+          sampleArrays(group, this.#client, { traffic }),
+        );
+      const parts: SearcherParts = {
         schema: { ...group, fields, recordsLongStrings: dialect.recordsLongStrings },
         client: this.#client,
         dialect,
         context,
         traffic: at === 0 ? traffic : { requests: 0, bytes: 0, cache_hits: 0 },
         checkUnchanged: () => this.#checkUnchanged(expressions, layout, traffic),
-      });
+      };
+      return new IndexTable(label, parts, () => unlessAborted(sample(), context.signal));
     });
   }
 
@@ -102,6 +112,7 @@ export class Cluster {
   forget(): void {
     this.#names.clear();
     this.#layouts.clear();
+    this.#samples.clear();
   }
 
   close(): Promise<void> {

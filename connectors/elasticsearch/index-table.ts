@@ -1,6 +1,8 @@
 import type { Column } from "../contract/column.ts";
 import type { Scan, ScanRequest, SourceProfile, Table } from "../contract/table.ts";
 import { IndexScan } from "./index-scan.ts";
+import type { Field } from "./mapping/field.ts";
+import { nativeTypeOf } from "./mapping/field-shape.ts";
 import { INDEX_METADATA } from "./mapping/schema.ts";
 import { Searcher, type SearcherParts } from "./reading/searcher.ts";
 
@@ -12,11 +14,21 @@ export class IndexTable implements Table {
   readonly metadata = INDEX_METADATA;
   readonly searchable = true;
   readonly #searcher: Searcher;
+  readonly #fields: ReadonlyMap<string, Field>;
+  readonly #arrayPaths: () => Promise<ReadonlySet<string>>;
   #scans = 0;
 
-  constructor(name: string, parts: SearcherParts) {
+  constructor(name: string, parts: SearcherParts, arrayPaths: () => Promise<ReadonlySet<string>>) {
+    this.#fields = parts.schema.fields;
+    this.#arrayPaths = arrayPaths;
     this.name = name;
-    this.columns = [...parts.schema.fields].map(([column, { type }]) => ({ role: "data", name: column, type }));
+    this.columns = [...parts.schema.fields].map(([column, field]) => ({
+      role: "data",
+      name: column,
+      type: field.type,
+      native: nativeTypeOf(field),
+      list: field.list,
+    }));
     this.#searcher = new Searcher(name, parts);
   }
 
@@ -24,6 +36,13 @@ export class IndexTable implements Table {
     const mayBeRepeated = request.keyFilters.length > 0 || (request.expectedRows !== undefined && !request.limit);
     if (++this.#scans > 1 || mayBeRepeated) this.#searcher.shared = true;
     return new IndexScan(request, this.#searcher);
+  }
+
+  async sampleLists(): Promise<ReadonlySet<string>> {
+    const paths = await this.#arrayPaths();
+    const isList = ({ sourcePath = "", json, type }: Field): boolean =>
+      paths.has(sourcePath) && !json && type !== "dense_vector";
+    return new Set([...this.#fields].filter(([, field]) => isList(field)).map(([name]) => name));
   }
 
   profile(): SourceProfile {

@@ -1,4 +1,4 @@
-import type { Column, ColumnType } from "../contract/column.ts";
+import type { Column, ColumnType, Shaped } from "../contract/column.ts";
 import type { Predicate } from "../contract/predicate.ts";
 import type { QueryContext } from "../contract/query-context.ts";
 import type { Scalar } from "../contract/scalar.ts";
@@ -38,7 +38,7 @@ export interface FileSchema {
   readonly warnings: readonly string[];
 }
 
-export interface FileColumn {
+export interface FileColumn extends Pick<Shaped, "native" | "list"> {
   readonly name: string;
   /** `null` when the sample held no value, so that another file may decide. */
   readonly type: ColumnType;

@@ -9,6 +9,8 @@ export interface DeclaredColumn {
   /** The column's name inside the files, or a partition key. */
   readonly path: string;
   readonly format?: string;
+  /** Whether SQL sees a list. Left out, a sample decides. */
+  readonly list?: boolean;
 }
 
 export interface Mappings {
@@ -32,7 +34,7 @@ const TYPES = [
 ] as const;
 
 const property = z.strictObject(
-  { type: oneOf(TYPES), path: nonEmptyText.optional(), format: nonEmptyText.optional() },
+  { type: oneOf(TYPES), path: nonEmptyText.optional(), format: nonEmptyText.optional(), list: flag.optional() },
   { error: "must be an object with a [type]" },
 );
 
@@ -55,7 +57,7 @@ const schema = z.object({
 
 export function parseMappings(raw: unknown): Mappings {
   const { dynamic, properties = [] } = checkSettings(schema, { mappings: raw ?? {} }).mappings;
-  const columns = [...properties].map(([name, { type, path = name, format }]) => ({ name, type, path, format }));
+  const columns = [...properties].map(([name, { type, path = name, ...rest }]) => ({ name, type, path, ...rest }));
   const ownerOfPath = new Map(columns.map(({ name, path }) => [path, name]));
   checkRules([
     !dynamic && columns.length === 0 && "[mappings] with [dynamic] false must declare at least one column",

@@ -37,6 +37,7 @@ class Sample {
   readonly #parents = new Set<string>();
   /** Columns whose first value came after the sample proper. */
   readonly #late = new Set<string>();
+  readonly #arrays = new Set<string>();
   #envelope: string | undefined;
 
   constructor(file: TextFile) {
@@ -44,7 +45,8 @@ class Sample {
     this.#dateKind = dateKindReader(file.source.settings.datetime_format);
   }
 
-  add({ fields }: JsonRecord, line: number, sampleRows: number): void {
+  add({ fields, arrays }: JsonRecord, line: number, sampleRows: number): void {
+    for (const path of arrays) this.#arrays.add(path);
     const beyond = ++this.rows > sampleRows;
     this.#envelope = this.rows === 1 ? envelopeKey(fields) : undefined;
     for (const field of fields) {
@@ -60,11 +62,15 @@ class Sample {
   schema(): FileSchema {
     const columns = [...this.#tallies]
       .filter(([path, tally]) => !(tally.empty && this.#parents.has(path)))
-      .map(([path, tally]) => tally.column(path, this.#file));
+      .map(([path, tally]) => ({ ...tally.column(path, this.#file), list: this.#isInArray(path) || undefined }));
     const key = this.#file.source.settings.records_path === undefined ? this.#envelope : undefined;
     const advice = `To read each element as a row, set [records_path] to [${key}].`;
     const warnings = key ? [`${placeIn(this.#file.object)} is one object around an array. ${advice}`] : [];
     return { columns, warnings };
+  }
+
+  #isInArray(path: string): boolean {
+    return [path, ...parentsOf(path)].some((each) => this.#arrays.has(each));
   }
 
   #addColumn(path: string): TypeTally {

@@ -3,6 +3,7 @@ import type { Batch, JsonObject } from "../contract/table.ts";
 import type { DataFile, FileScan, FileSchema, FileSource, FormatReader } from "../files/file-format.ts";
 import { inParallel } from "../files/in-parallel.ts";
 import type { StoredObject } from "../storage/object-store.ts";
+import { fileColumn } from "./columns/file-column.ts";
 import { Damage } from "./metadata/damage.ts";
 import type { Footer } from "./metadata/footer.ts";
 import type { HeldBytes } from "./metadata/load-footer.ts";
@@ -35,10 +36,11 @@ export class ParquetReader implements FormatReader {
   }
 
   async readSchema(object: StoredObject): Promise<FileSchema | undefined> {
-    const { schema, rows } = (await this.#open(object)).footer;
+    const { footer } = await this.#open(object);
+    const { schema, rows } = footer;
     if (schema.fields.size === 0 && rows === 0) return undefined;
     return {
-      columns: [...schema.fields.values()].map(({ name, type }) => ({ name, type })),
+      columns: [...schema.fields.values()].map((field) => fileColumn(field, footer)),
       warnings: [...new Set(schema.ambiguousNames)].map(
         (name) => `[${object.uri}] has more than one field named [${name}]; the first of the least nested is read.`,
       ),

@@ -1,9 +1,11 @@
 import type { DuckDBType } from "@duckdb/node-api";
 import type { Namespace, ResolveOptions } from "../../catalog/namespace.ts";
+import type { Json } from "../../connectors/contract/json.ts";
 import { sql } from "../../connectors/contract/sql.ts";
 import type { Session } from "../engine/session.ts";
 import type { Step } from "../engine/step.ts";
 import { viewTable } from "../esql/view-table.ts";
+import { RequestFilter } from "../filter/request-filter.ts";
 import type { ResultColumn } from "../language/answer.ts";
 import { resultColumn } from "./emit/result-column.ts";
 import { toSteps } from "./emit/steps.ts";
@@ -22,6 +24,8 @@ import type { Node } from "./syntax/tree.ts";
 export interface SqlRequest {
   readonly query: string;
   readonly params: SqlParameters;
+  /** Query DSL, applied to every source that the query reads. */
+  readonly filter?: Json;
   readonly pushdown: boolean;
   readonly wildcardsMatchDatasets: boolean;
 }
@@ -34,7 +38,7 @@ export interface CompiledSql {
 
 /** text → checked tree → tree over placeholders → DuckDB's plan → fetches → the engine's steps. */
 export async function compile(session: Session, namespace: Namespace, request: SqlRequest): Promise<CompiledSql> {
-  const { query: text, pushdown, wildcardsMatchDatasets } = request;
+  const { query: text, filter, pushdown, wildcardsMatchDatasets } = request;
   const planner = await Planner.open(session);
   const names = new InternalNames(text);
   const root = await parseOne(text, planner);
@@ -44,9 +48,16 @@ export async function compile(session: Session, namespace: Namespace, request: S
   const warn = (message: string): void => session.warn(message);
   const options: ResolveOptions = {
     wildcardsMatchDatasets,
-    openView: async (view) => [await viewTable(view, session, namespace, { pushdown, wildcardsMatchDatasets })],
+    openView: async (view) => [await viewTable(view, session, namespace, { filter, pushdown, wildcardsMatchDatasets })],
   };
-  const references = await bindReferences(root, { text, namespace, options, planner, names, warn });
+  const references = await bindReferences(root, {
+    text,
+    namespace: filtered(namespace, request),
+    options,
+    planner,
+    names,
+    warn,
+  });
   joinDottedNames(root, references);
   for (const reference of references) addMetadata(reference, text);
   const bare = references.find(({ columns }) => columns.length === 0);
@@ -74,6 +85,19 @@ export async function compile(session: Session, namespace: Namespace, request: S
   const whole = undivided(statement, references, "error" in plans ? undefined : plans[0]);
   const division = pushdown ? await divide(root, whole, planner, names) : whole;
   return { steps: toSteps(division, columns.length, pushdown), columns, errors };
+}
+
+/** A view hands the filter to its own sources, as it does in ES|QL. */
+function filtered(namespace: Namespace, { filter: clause, pushdown }: SqlRequest): Namespace {
+  if (clause === undefined) return namespace;
+  const filter = new RequestFilter(clause, BigInt(Date.now()), pushdown);
+  return {
+    names: () => namespace.names(),
+    resolve: async (patterns, options) =>
+      (await namespace.resolve(patterns, options)).map((table) =>
+        table.class === "view" ? table : filter.apply(table),
+      ),
+  };
 }
 
 async function parseOne(text: string, planner: Planner): Promise<Node> {

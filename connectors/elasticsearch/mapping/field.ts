@@ -27,6 +27,8 @@ export interface Field {
   readonly ignoreMalformed?: boolean;
   /** A dataset declared its type, so a fraction is no whole number. */
   readonly declared?: boolean;
+  /** What a dataset declared. */
+  readonly list?: boolean;
   readonly scalingFactor?: number;
   readonly dimensions?: number;
   readonly dateFormat?: string;

@@ -50,16 +50,17 @@ function metadataOrigin(name: string, schema: Schema): Origin {
 export function declareFields(mapped: ReadonlyMap<string, Field>, mappings: Mappings): Map<string, Field> {
   const fields = new Map(mappings.dynamic ? mapped : []);
   for (const { path } of mappings.columns) fields.delete(path);
-  for (const { name, type, path, format } of mappings.columns) {
+  for (const { name, type, path, format, list } of mappings.columns) {
     const field = mapped.get(path);
     if (field && format === undefined && (field.type === type || (isText(field.type) && isText(type)))) {
-      fields.set(name, { ...field, type });
+      fields.set(name, { ...field, type, list });
     } else {
       const sourcePath = field ? field.sourcePath : path;
       fields.set(name, {
         ...sourceOnlyField(path, type),
         sourcePath,
         declared: true,
+        list,
         dateFormat: format ?? field?.dateFormat,
       });
     }

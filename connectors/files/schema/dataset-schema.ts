@@ -35,7 +35,7 @@ export function datasetSchema(
     if (declaration) {
       unplaced.delete(found.name);
       if (dataset.settings.format === "parquet") checkConvertible(found, declaration);
-      return declaredColumn(declaration);
+      return declaredColumn({ ...declaration, list: declaration.list ?? found.list });
     }
     if (fromPath.has(found.name)) {
       warnings.push(`Column [${found.name}] is both in the files and a partition key; the value in the path is used.`);
@@ -44,7 +44,8 @@ export function datasetSchema(
       warnings.push(`The files' column [${found.name}] is not read, because [mappings] gives its name to another.`);
     } else {
       if (found.warning) warnings.push(found.warning);
-      const column = { role: "data", name: found.name, type: found.type === "null" ? "keyword" : found.type } as const;
+      const { name, type, native, list } = found;
+      const column: Column = { role: "data", name, type: type === "null" ? "keyword" : type, native, list };
       return { kind: "stored", column, path: found.name, declared: false };
     }
     return [];
@@ -60,8 +61,8 @@ export function datasetSchema(
   return { columns: dynamic ? columns : inDeclaredOrder(columns, declared), stored, hidden, warnings };
 }
 
-function declaredColumn({ name, type, path, format }: DeclaredColumn): StoredColumn {
-  return { kind: "stored", column: { role: "data", name, type }, path, declared: true, format };
+function declaredColumn({ name, type, path, format, list }: DeclaredColumn): StoredColumn {
+  return { kind: "stored", column: { role: "data", name, type, list }, path, declared: true, format };
 }
 
 /** A text file's values are all text to begin with, so only Parquet has types that rule a declaration out. */

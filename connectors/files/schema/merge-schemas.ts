@@ -1,5 +1,6 @@
-import type { ColumnType } from "../../contract/column.ts";
+import type { ColumnType, Shaped } from "../../contract/column.ts";
 import { SluiceError } from "../../contract/errors.ts";
+import { sql } from "../../contract/sql.ts";
 import { widenTypes } from "../conversion/widen-types.ts";
 import type { FileColumn, FileSchema } from "../file-format.ts";
 
@@ -14,11 +15,13 @@ const MAX_WARNINGS = 10;
 /** Merges columns by name, in the order first met, and widens types that differ. */
 export function mergeSchemas(files: readonly InspectedFile[]): FileSchema {
   const merged = new Map<string, FileColumn & { readonly from: string }>();
+  const shapes = new Map<string, Shaped>();
   const warnings = new Set<string>();
   for (const { uri, schema } of files) {
     for (const warning of schema.warnings) warnings.add(warning);
     for (const column of schema.columns) {
       const earlier = merged.get(column.name);
+      if (column.type !== "null") shapes.set(column.name, mergeShapes(shapes.get(column.name) ?? column, column));
       if (earlier === undefined || earlier.type === "null") merged.set(column.name, { ...column, from: uri });
       else if (earlier.type !== column.type) {
         const { type, loss } = widenTypes(earlier.type, column.type);
@@ -32,12 +35,21 @@ export function mergeSchemas(files: readonly InspectedFile[]): FileSchema {
   }
   const unshown = warnings.size - MAX_WARNINGS;
   return {
-    columns: [...merged.values()].map(({ name, type, warning }) => ({ name, type, warning })),
+    columns: [...merged.values()].map(({ name, type, warning }) => ({ name, type, warning, ...shapes.get(name) })),
     warnings: [
       ...[...warnings].slice(0, MAX_WARNINGS),
       ...(unshown > 0 ? [`Its files gave ${unshown} more warnings.`] : []),
     ],
   };
+}
+
+/** Where native types differ, SQL sees the ordinary type, except that decimals stay exact. */
+function mergeShapes(a: Shaped, b: Shaped): Shaped {
+  const list = a.list || b.list;
+  if (!a.native || !b.native) return { list };
+  if (a.native.type === b.native.type) return { list, native: a.native.stored ? a.native : b.native };
+  const scale = Math.max(...[a.native, b.native].map(({ type }) => Number(/^DECIMAL\(\d+,(\d+)\)$/.exec(type)?.[1])));
+  return Number.isNaN(scale) ? { list } : { list, native: { type: sql`DECIMAL(38,${scale})`, stored: true } };
 }
 
 /** Throws unless every file has the same columns, in the same order and of the same types. */

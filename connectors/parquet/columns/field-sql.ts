@@ -59,7 +59,7 @@ export function hasNullElementSql(field: Field): Sql {
 }
 
 /** DuckDB believes any bounds in a footer or a page header, but cannot see them through a lambda. */
-function trustedSql(field: Field, doubts: Doubts): Sql {
+export function trustedSql(field: Field, doubts: Doubts): Sql {
   return doubts.bounds ? sql`invoke(lambda stored: stored, ${nativeSql(field)})` : nativeSql(field);
 }
 

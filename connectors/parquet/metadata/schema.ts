@@ -134,7 +134,7 @@ function isStruct(node: SchemaNode): boolean {
   return !isPlain(node) && node.repetition !== Repetition.repeated && annotationOf(node) === undefined;
 }
 
-function annotationOf({ element }: SchemaNode): "list" | "map" | "variant" | undefined {
+export function annotationOf({ element }: SchemaNode): "list" | "map" | "variant" | undefined {
   const logical = element.struct(10)?.member;
   const converted = element.number(6);
   if (logical === 3 || converted === 3) return "list";

@@ -17,7 +17,12 @@ export type ValueKind =
   | { readonly name: "boolean" | "float" | "string" | "binary" | "uuid" | "int96" | "null" }
   /** Intervals and shapes, which DuckDB prints. */
   | { readonly name: "printed" }
-  | { readonly name: "integer"; readonly type: "integer" | "long" | "unsigned_long"; readonly signed: boolean }
+  | {
+      readonly name: "integer";
+      readonly type: "integer" | "long" | "unsigned_long";
+      readonly signed: boolean;
+      readonly bits: number;
+    }
   | { readonly name: "decimal"; readonly scale: number }
   | { readonly name: "instant"; readonly unit: TimeUnit; readonly zoned: boolean }
   | { readonly name: "time"; readonly unit: TimeUnit };
@@ -126,6 +131,6 @@ function fromPhysicalType(physical: number): ValueKind {
 }
 
 function integer(bits: number, signed: boolean): ValueKind {
-  if (bits === 64) return { name: "integer", signed, type: signed ? "long" : "unsigned_long" };
-  return { name: "integer", signed, type: bits === 32 && !signed ? "long" : "integer" };
+  if (bits === 64) return { name: "integer", signed, bits, type: signed ? "long" : "unsigned_long" };
+  return { name: "integer", signed, bits, type: bits === 32 && !signed ? "long" : "integer" };
 }

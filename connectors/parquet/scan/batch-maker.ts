@@ -1,3 +1,4 @@
+import { type Column, storedTypeOf } from "../../contract/column.ts";
 import { type Sql, sql } from "../../contract/sql.ts";
 import type { Batch } from "../../contract/table.ts";
 import { convertRows, type RawColumn } from "../../files/conversion/convert-rows.ts";
@@ -68,7 +69,7 @@ export class BatchMaker {
     });
     const delivered = this.#scan.request.columns.map((column, at) => {
       const reading = cells.readingOf(this.#originAt(at));
-      return reading ? raw(reading) : cells.final(column, this.#originAt(at));
+      return reading && !storedTypeOf(column) ? raw(reading) : cells.final(column, this.#originAt(at));
     });
     const deliveredReadings = new Set(this.#scan.origins.map((origin) => cells.readingOf(origin)));
     const checked = [...layout.readings.values()].filter((reading) => !deliveredReadings.has(reading));
@@ -93,7 +94,10 @@ export class BatchMaker {
   async #warnOfLosses(layout: Layout, cells: Cells, rows: ReadableRows): Promise<void> {
     const { dataset, context } = this.#source;
     const losses: { warning: string; sql: Sql }[] = [];
+    const { request, origins } = this.#scan;
+    const ordinary = origins.filter((_, at) => !storedTypeOf(request.columns[at] as Column));
     for (const reading of layout.readings.values()) {
+      if (origins.includes(reading.stored) && !ordinary.includes(reading.stored)) continue;
       const column = `Column [${reading.stored.column.name}] of dataset [${dataset}]`;
       if (reading.field.mayHoldNullElements) {
         const warning = `${column} has lists with null elements, which were dropped.`;

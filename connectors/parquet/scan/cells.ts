@@ -1,12 +1,14 @@
-import { type Column, type ColumnType, SQL_TYPES } from "../../contract/column.ts";
+import { type Column, type ColumnType, SQL_TYPES, storedTypeOf } from "../../contract/column.ts";
 import type { Cell } from "../../contract/predicate.ts";
 import { type Scalar, scalarListSql, scalarSql } from "../../contract/scalar.ts";
 import { type Sql, sql, text } from "../../contract/sql.ts";
+import { exactCastSql } from "../../contract/values/exact-cast.ts";
 import { convertValueSql } from "../../files/conversion/convert-value.ts";
 import type { ColumnOrigin } from "../../files/file-format.ts";
-import { type Doubts, eachValue, typedSql } from "../columns/field-sql.ts";
+import { type Doubts, eachValue, trustedSql, typedSql } from "../columns/field-sql.ts";
 import type { ColumnReading } from "../columns/layout.ts";
 import { type Chunk, chunkOf } from "../metadata/footer.ts";
+import { nativeTypeOf } from "../metadata/native-type.ts";
 import { isInRange, mayHoldNaN, storedBounds } from "../pruning/bounds.ts";
 import { PART, type ReadableRows } from "./readable-rows.ts";
 import type { Selection } from "./selection.ts";
@@ -29,6 +31,8 @@ export class Cells {
   final(column: Column, origin: ColumnOrigin): Cell {
     if (origin.kind === "constant") return { sql: this.#constantSql(column, origin.index), list: false };
     const reading = this.readingOf(origin);
+    const stored = storedTypeOf(column);
+    if (stored) return { sql: reading ? this.#storedSql(reading, stored) : sql`NULL::${stored}`, list: false };
     if (!reading) return { sql: sql`NULL::${SQL_TYPES[column.type]}`, list: false };
     const { field, conversion } = reading;
     const cell = eachValue(field, this.unconverted(reading), (value) => convertValueSql(value, conversion));
@@ -50,6 +54,13 @@ export class Cells {
       range: reading.instant !== undefined && failsSomewhere((chunk) => isInRange(reading, chunk)),
       bounds: failsSomewhere((chunk) => storedBounds(leaf, chunk) && !mayHoldNaN(leaf, chunk)),
     };
+  }
+
+  #storedSql(reading: ColumnReading, type: Sql): Sql {
+    const { layout, data } = this.#selections[0] as Selection;
+    const value = trustedSql(reading.field, this.doubtsOf(reading));
+    if (nativeTypeOf(reading.field, layout.schema)?.type === type) return sql`${value}::${type}`;
+    return exactCastSql(value, type, `Column [${reading.stored.column.name}] of [${data.object.uri}]`);
   }
 
   #constantSql({ type }: Column, index: number): Sql {

@@ -1,10 +1,12 @@
-import { type Column, sameColumn } from "../../../connectors/contract/column.ts";
+import { type Column, SQL_TYPES, sameColumn } from "../../../connectors/contract/column.ts";
 import type { Cell, Predicate } from "../../../connectors/contract/predicate.ts";
 import { asList, predicateSql } from "../../../connectors/contract/predicate-sql.ts";
 import { allOf, anyOf, type Sql, sql, text } from "../../../connectors/contract/sql.ts";
 import type { Table } from "../../../connectors/contract/table.ts";
+import { exactCastSql } from "../../../connectors/contract/values/exact-cast.ts";
 import { ipToTextSql } from "../../../connectors/contract/values/ip.ts";
 import { isStored, type SqlColumn, valueType } from "../sources/columns.ts";
+import { familyOf } from "../types.ts";
 
 export type CellOf = (column: Column) => Cell;
 
@@ -30,17 +32,36 @@ export function valueSql(column: SqlColumn, table: Table, cellOf: CellOf): Sql {
     const lacksList = column.list && !valueType(origin).endsWith("]");
     return sql`(${lacksList ? asList(cell) : cell.sql})::${column.type}`;
   }
-  const converted = (value: Sql): Sql =>
-    origin.type === "ip" ? ipToTextSql(value) : sql`(${value})::${valueType(origin)}`;
+  const type = valueType(origin);
+  const mayNotFit = !table.searchable && type !== SQL_TYPES[origin.type] && familyOf(type) !== "other";
+  function converted(value: Sql): Sql {
+    if (origin?.type === "ip") return ipToTextSql(value);
+    return mayNotFit
+      ? exactCastSql(value, type, `Column [${column.name}] of [${table.name}]`)
+      : sql`(${value})::${type}`;
+  }
   if (column.list) return sql`list_transform(${asList(cell)}, lambda item: ${converted(sql`item`)})::${column.type}`;
   const value = sql`(${converted(cell.list ? sql`${cell.sql}[1]` : cell.sql)})::${column.type}`;
   return cell.list ? unlessSeveral(sql`len(${cell.sql}) > 1`, value, origin, table) : value;
 }
 
+/** The condition, which now also fails the query for a row that passes with several values where one belongs. */
+export function checkingSingleValues(condition: Sql, columns: readonly SqlColumn[], table: Table, cellOf: CellOf): Sql {
+  const origins = columns.flatMap((column) => (column.list ? [] : (deliveredColumn(column, table) ?? [])));
+  const checks = origins
+    .filter((origin) => cellOf(origin).list)
+    .map((origin) => unlessSeveral(sql`len(${cellOf(origin).sql}) > 1`, sql`true`, origin, table));
+  return checks.length === 0 ? condition : sql`CASE WHEN ${condition} THEN ${allOf(checks)} END`;
+}
+
 /** `error` is volatile, so DuckDB moves no filter ahead of this check. */
 export function unlessSeveral(hasSeveral: Sql, value: Sql, { name, type }: Column, table: Table): Sql {
   const declaration = JSON.stringify({ properties: { [name]: { type, list: true } } });
-  const message = `The field [${name}] of [${table.name}] holds several values in one row, but its column is not a list. Declare it in the [mappings] of a dataset over that source: ${declaration}`;
+  const remedy =
+    table.class === "view"
+      ? "Make it one value in the view, with MV_EXPAND or a function such as MV_CONCAT"
+      : `Declare it in the [mappings] of a dataset over that source: ${declaration}`;
+  const message = `The field [${name}] of [${table.name}] holds several values in one row, but its column is not a list. ${remedy}`;
   return sql`CASE WHEN ${hasSeveral} THEN error(${text(message)}) ELSE ${value} END`;
 }
 

@@ -15,6 +15,10 @@ export function jsonCellSql(value: Sql, type: DuckDBType, depth = 0): Sql {
     case DuckDBTypeId.INTEGER:
     case DuckDBTypeId.BIGINT:
       return sql`${value}::VARCHAR`;
+    case DuckDBTypeId.DECIMAL:
+      if (type.width > type.scale) return sql`${value}::VARCHAR`;
+      // DuckDB prints `.5` where the type has no room for a whole part.
+      return sql`regexp_replace(${value}::VARCHAR, '^(-?)[.]', ${text(String.raw`\10.`)})`;
     case DuckDBTypeId.FLOAT:
     case DuckDBTypeId.DOUBLE:
       return sql`CASE WHEN isfinite(${value}) THEN ${value}::VARCHAR ELSE '"' || to_json(${value})::VARCHAR || '"' END`;
@@ -52,7 +56,9 @@ export function jsonCellSql(value: Sql, type: DuckDBType, depth = 0): Sql {
 
 /** ISO 8601 in UTC, with three, six or nine digits of fraction. */
 function instantSql(value: Sql, fraction: "%f" | "%n"): Sql {
-  const printed = sql`strftime(${value}, ${text(`%Y-%m-%dT%H:%M:%S.${fraction}Z`)})`;
+  // DuckDB garbles whatever follows %n in a format.
+  const digits = sql`strftime(${value}, ${text(`%Y-%m-%dT%H:%M:%S.${fraction}`)})`;
+  const printed = sql`${digits} || CASE WHEN isfinite(${value}) THEN 'Z' ELSE '' END`;
   const shortened = sql`replace(${printed}, '000Z', 'Z')`;
-  return sql`'"' || ${fraction === "%n" ? sql`replace(${shortened}, '000Z', 'Z')` : shortened} || '"'`;
+  return sql`('"' || ${fraction === "%n" ? sql`replace(${shortened}, '000Z', 'Z')` : shortened} || '"')`;
 }

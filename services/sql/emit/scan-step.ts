@@ -11,7 +11,7 @@ import type { OwnCondition } from "../pushdown/own-conditions.ts";
 import { translate } from "../pushdown/predicates.ts";
 import type { FirstRows } from "../pushdown/read-plan.ts";
 import { faithfulOrigin, isStored, type SqlColumn } from "../sources/columns.ts";
-import { type CellOf, cellsIn, deliveredColumn, mayPassSql, valueSql } from "./cells.ts";
+import { type CellOf, cellsIn, checkingSingleValues, deliveredColumn, mayPassSql, valueSql } from "./cells.ts";
 import { relationOf } from "./relations.ts";
 import { offerSummary, summarySql } from "./summary-sql.ts";
 
@@ -52,7 +52,12 @@ export function scanStep(fetch: Fetch, table: Table, pushdown: boolean): ScanSte
   function rows(batch: Pick<Batch, "sql" | "lists">): Relation {
     const cellOf = cellsIn(columns, batch.lists);
     const tests = pushdown || batch.lists.includes(true) ? filters.map((filter) => mayPassSql(filter, cellOf)) : [];
-    const values = namedValues(read, table, cellOf, sql`FROM (${batch.sql}) WHERE ${allOf(tests)}`);
+    const values = namedValues(
+      read,
+      table,
+      cellOf,
+      sql`FROM (${batch.sql}) WHERE ${checkingSingleValues(allOf(tests), read, table, cellOf)}`,
+    );
     const passing = refine(
       values,
       sql`AS ${identifier(reference.alias)} WHERE ${allOf(local.map((each) => each.sql))}`,

@@ -19,6 +19,10 @@ export function joinDottedNames(root: Node, references: readonly Reference[]): v
   }
 
   for (const node of nodes) {
+    for (const excluded of node.qualified_exclude_list ?? []) {
+      const name = [excluded.catalog, excluded.schema, excluded.table, excluded.column].filter(Boolean).join(".");
+      if (known.has(folded(name))) Object.assign(excluded, { catalog: "", schema: "", table: "", column: name });
+    }
     const parts = node.column_names ?? [];
     const [first = "", ...rest] = parts;
     if (rest.length === 0) continue;

@@ -22,8 +22,11 @@ export async function dataColumns(
   warn: (message: string) => void,
 ): Promise<SqlColumn[]> {
   const byName = new Map<string, Map<Table, Column>>();
-  for (const table of tables) {
+  const sampled = new Set<Column>();
+  const samples = await Promise.all(tables.map((table) => table.sampleLists?.()));
+  for (const [at, table] of tables.entries()) {
     for (const column of table.columns.filter(({ type }) => type !== "unsupported")) {
+      if (samples[at]?.has(column.name)) sampled.add(column);
       const origins = byName.get(column.name) ?? new Map<Table, Column>();
       byName.set(column.name, column.type === "null" ? origins : origins.set(table, column));
     }
@@ -40,7 +43,7 @@ export async function dataColumns(
     seen.add(folded(name));
     taken.add(folded(name));
     const shapes = [...origins.values()];
-    const list = shapes.some(holdsLists);
+    const list = shapes.some((column) => shapeOf(column).list ?? sampled.has(column));
     const type = await commonType(
       shapes.map((column) => (list && !isStored(column) ? sql`${valueType(column)}[]` : valueType(column))),
       database,
@@ -64,10 +67,6 @@ export function shapeOf(column: Column): Shaped {
 
 export function isStored(column: Column): boolean {
   return shapeOf(column).native?.stored === true;
-}
-
-function holdsLists(column: Column): boolean {
-  return shapeOf(column).list === true;
 }
 
 /** Of one value, or of the whole cell if that is stored. */

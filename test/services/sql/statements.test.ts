@@ -1,6 +1,10 @@
 import { describe, expect, test } from "vitest";
+import type { ColumnType, NativeType } from "../../../connectors/contract/column.ts";
 import { describePredicate } from "../../../connectors/contract/describe-predicate.ts";
+import { sql } from "../../../connectors/contract/sql.ts";
 import type { ScanRequest } from "../../../connectors/contract/table.ts";
+import { sourceOnlyField } from "../../../connectors/elasticsearch/mapping/field.ts";
+import { nativeTypeOf } from "../../../connectors/elasticsearch/mapping/field-shape.ts";
 import { memoryTable, type TableData } from "../../support/memory-table.ts";
 import { runSql } from "../../support/sql.ts";
 
@@ -37,6 +41,7 @@ describe.each([true, false])("with pushdown %s", (pushdown) => {
   test.each<[string, unknown[][], unknown?]>([
     ["SELECT address.city, p.address.city FROM people p WHERE id = 2", [["Rome", "Rome"]]],
     ["SELECT x.address.city FROM (FROM people) x WHERE address.city > 'P'", [["Rome"]]],
+    ["SELECT * EXCLUDE (address.city, born, ip) FROM people WHERE id = 2", [[2, "Bo", 20]]],
     ["SELECT _name, * FROM pets WHERE pet = 'eel'", [["pets", 9, "eel"]]],
     [
       "SELECT pets.*, pets._class, _file.name FROM pets WHERE _name = 'pets' AND owner = 9",
@@ -125,6 +130,7 @@ test.each([
     "12345678901234567890.10, 9223372036854775807, 2::HUGEINT << 100",
     "12345678901234567890.10,9223372036854775807,2535301200456458802993406410752",
   ],
+  ["1.50, -0.5::DECIMAL(2,2)", "1.50,-0.50"],
   ["1.1::FLOAT, [1.1::FLOAT, 'nan', NULL], '-inf'::DOUBLE", '1.1,[1.1,"NaN",null],"-Infinity"'],
   [
     `{'a"': [1], b: NULL}, MAP {1: 'x\n'}, (1, 'b'), []::INT[], NULL`,
@@ -222,4 +228,22 @@ test("a LIMIT stops the reading, also behind a condition that no source understa
     tables: { people: table },
   });
   expect([rows, table.batchesRead]).toEqual([[[2]], 1]);
+});
+
+/** A table of one column, `x`, that says what SQL should see. */
+function shaped(type: ColumnType, native: NativeType | undefined, value: unknown) {
+  const table = memoryTable("t", { columns: { x: type }, rows: [[value]] });
+  return { tables: { t: { ...table, columns: [{ role: "data" as const, name: "x", type, native }] } } };
+}
+
+test("a vector field has its length", async () => {
+  const native = nativeTypeOf({ ...sourceOnlyField("x", "dense_vector"), dimensions: 2 });
+  const { columns, rows } = await runSql("FROM t", shaped("dense_vector", native, [0.1, 2]));
+  expect([columns, rows]).toEqual([[{ name: "x", type: "FLOAT[2]" }], [[[0.1, 2]]]]);
+});
+
+test("a value is never rounded to a type that other files gave the column", async () => {
+  await expect(runSql("FROM t", shaped("double", { type: sql`FLOAT` }, 0.1))).rejects.toThrow(
+    "[x] of [t] has a value that does not fit its type, FLOAT",
+  );
 });
