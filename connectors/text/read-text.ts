@@ -4,6 +4,7 @@ import { linesOf } from "./lines.ts";
 import { type TextFile, unreadable } from "./text-file.ts";
 
 const BYTE_ORDER_MARK = Buffer.from("\ufeff");
+const ENCODING_OF_MARK = { efbbbf: "utf-8", fffe: "utf-16le", feff: "utf-16be" };
 const CAUTIOUS_CHUNK_BYTES = 256 * 1024;
 const CHUNK_BYTES = 1024 * 1024;
 
@@ -42,6 +43,14 @@ export function invalidText(file: TextFile, line: number): Error {
   return unreadable(file, `the bytes are not valid ${encoding} text. ${remedy}`, line);
 }
 
+/** The wrong decoder seldom fails, and gives nonsense instead. */
+function checkMark(file: TextFile, start: Buffer, encoding: string): void {
+  const hex = start.toString("hex", 0, 3);
+  const marked = Object.entries(ENCODING_OF_MARK).find(([mark]) => hex.startsWith(mark))?.[1];
+  if (marked === undefined || marked === encoding) return;
+  throw unreadable(file, `its byte-order mark is that of [${marked}], not [${encoding}]. Set [encoding] to match it.`);
+}
+
 async function* transcode(file: TextFile, decoder: InstanceType<typeof TextDecoder>): AsyncGenerator<Buffer> {
   let line = 1;
   const decode = (bytes?: Buffer): string => {
@@ -53,7 +62,10 @@ async function* transcode(file: TextFile, decoder: InstanceType<typeof TextDecod
       throw invalidText(file, line);
     }
   };
+  let first = true;
   for await (const chunk of decompress(file)) {
+    if (first) checkMark(file, chunk, decoder.encoding);
+    first &&= chunk.length === 0;
     // One line at a time, so that a failure has a line number.
     yield Buffer.from(Array.from(linesOf(chunk), (bytes) => decode(bytes)).join(""));
   }

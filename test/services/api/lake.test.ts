@@ -122,6 +122,17 @@ test.each([
   expect((await query()).error).toContain(`it is ${kind}, not text`);
 });
 
+test.each([
+  ["utf-16be", "UTF-16", Buffer.from("\ufeffa\né\n", "utf16le").swap16()],
+  ["utf-16le", "windows-1252", Buffer.from("\ufeffa\né\n", "utf16le")],
+  ["utf-8", "windows-1252", Buffer.from("\ufeffa\né\n")],
+])("a file marked as %s is refused as %s", async (marked, encoding, bytes) => {
+  const mistaken = await lake({ "a.csv": bytes }, "*.csv", { settings: { encoding } });
+  expect((await mistaken()).error).toContain(`byte-order mark is that of [${marked}]`);
+  const mended = await lake({ "a.csv": bytes }, "*.csv", { settings: { encoding: marked } });
+  expect((await mended("| KEEP a")).values).toEqual([["é"]]);
+});
+
 test.each(["2024-03-15 10:00:00 UTC", "2024-3-5 9:00", "15/Mar/2024:10:00:00 +0000"])(
   "the date %s stays text, with a warning",
   async (date) => {
