@@ -1,4 +1,4 @@
-import type { JsonObject } from "./json.ts";
+import type { Nearness, Search } from "./search.ts";
 import { type Sql, sql } from "./sql.ts";
 
 export type ColumnType =
@@ -39,24 +39,6 @@ export const SQL_TYPES: Readonly<Record<ColumnType, Sql>> = {
   unsupported: sql`BOOLEAN`,
 };
 
-/** A condition that only the source can judge. */
-export type Search = TextSearch | DslSearch;
-
-/** A clause of Query DSL, as the user sent it. */
-export interface DslSearch {
-  readonly kind: "dsl";
-  readonly clause: JsonObject;
-}
-
-/** A full-text condition, judged with the source's own analyzers. */
-export interface TextSearch {
-  readonly kind: "match";
-  readonly field: string;
-  readonly query: string;
-  /** Options of the Query DSL clause of the same name. */
-  readonly options: Readonly<Record<string, string | number | boolean>>;
-}
-
 interface Typed {
   readonly name: string;
   readonly type: ColumnType;
@@ -87,8 +69,10 @@ export type Column =
   | (Typed & { readonly role: "metadata" })
   /** A field outside the schema, read from the stored document as keyword. */
   | (Typed & { readonly role: "unmapped" })
-  /** A boolean, never null, that says whether the row matches. The name is unique within a request. */
-  | (Typed & { readonly role: "search"; readonly search: Search });
+  /** Never null: as a boolean whether the row matches, as a double its score or else 0. The name is unique within a request. */
+  | (Typed & { readonly role: "search"; readonly search: Search })
+  /** A double that is higher the nearer the row is, and null if it has no vector or is not near enough. */
+  | (Typed & { readonly role: "nearness"; readonly nearness: Nearness });
 
 export function sameColumn(a: Column, b: Column): boolean {
   return a.role === b.role && a.name === b.name && storedTypeOf(a) === storedTypeOf(b);

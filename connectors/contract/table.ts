@@ -15,9 +15,11 @@ export interface Table {
   readonly class: "dataset" | "index" | "view";
   /** Role `data`, in the source's own order. */
   readonly columns: readonly Column[];
+  /** For a source that may hold more than `columns`: a sentence on how to get at the rest. */
+  readonly unknownColumnHint?: string;
   /** The names from `METADATA_TYPES` that this source fills. */
   readonly metadata: ReadonlySet<string>;
-  /** Whether scans may ask for columns of role `search` and `unmapped`. */
+  /** Whether scans may ask for columns of role `search`, `nearness` and `unmapped`. */
   readonly searchable: boolean;
   /** For a source whose schema does not say which columns are lists: those that are in a sample of its rows. */
   sampleLists?(): Promise<ReadonlySet<string>>;

@@ -4,6 +4,7 @@ import { IndexScan } from "./index-scan.ts";
 import type { Field } from "./mapping/field.ts";
 import { nativeTypeOf } from "./mapping/field-shape.ts";
 import { INDEX_METADATA } from "./mapping/schema.ts";
+import { NearestScan } from "./nearest-scan.ts";
 import { Searcher, type SearcherParts } from "./reading/searcher.ts";
 
 /** Some indices with one schema, as one query sees them. */
@@ -35,7 +36,8 @@ export class IndexTable implements Table {
   scan(request: ScanRequest): Scan {
     const mayBeRepeated = request.keyFilters.length > 0 || (request.expectedRows !== undefined && !request.limit);
     if (++this.#scans > 1 || mayBeRepeated) this.#searcher.shared = true;
-    return new IndexScan(request, this.#searcher);
+    const seeksNearest = request.columns.some(({ role }) => role === "nearness");
+    return seeksNearest ? new NearestScan(request, this.#searcher) : new IndexScan(request, this.#searcher);
   }
 
   async sampleLists(): Promise<ReadonlySet<string>> {

@@ -1,11 +1,10 @@
-import type { Search } from "../../contract/column.ts";
 import type { PatternPart, Predicate } from "../../contract/predicate.ts";
 import { compareScalars, type Scalar } from "../../contract/scalar.ts";
-import { isText } from "../mapping/field.ts";
 import { originOf, type Schema } from "../mapping/schema.ts";
 import { anyClause, type Clause, MATCH_ALL, MATCH_NONE, notClause, termsClause } from "./clause.ts";
 import { fieldFilter, type Test } from "./field-filter.ts";
 import { anyFilter, declined, everyFilter, exact, type Filter } from "./filter.ts";
+import { searchClause } from "./search-clause.ts";
 
 export function translateFilter(predicate: Predicate, schema: Schema): Filter {
   switch (predicate.kind) {
@@ -25,16 +24,6 @@ export function translateFilter(predicate: Predicate, schema: Schema): Filter {
   }
 }
 
-/** With a name, each hit says whether it matches. */
-export function searchClause(search: Search, schema: Schema, name?: string): Clause {
-  if (search.kind === "dsl") return { bool: { filter: [search.clause], _name: name } };
-  const field = schema.fields.get(search.field);
-  if (!field) return MATCH_NONE;
-  // Words that are no number or date match nothing in such a field, rather than failing.
-  const lenient = isText(field.type) ? undefined : true;
-  return { [search.kind]: { [field.name]: { lenient, ...search.options, query: search.query, _name: name } } };
-}
-
 function translateTest(test: Test, schema: Schema): Filter {
   const origin = originOf(test.column, schema);
   switch (origin.from) {
@@ -42,6 +31,8 @@ function translateTest(test: Test, schema: Schema): Filter {
       return fieldFilter(test, origin.field, schema);
     case "constant":
       return exact(holds(test, origin.value) ? MATCH_ALL : MATCH_NONE);
+    case "score":
+      return declined("the cluster cannot filter by a score");
     case "search": {
       const matches = searchClause(origin.column.search, schema);
       const [hit, miss] = [holds(test, true), holds(test, false)];

@@ -27,6 +27,11 @@ export function translateOrder(keys: readonly SortKey[], schema: Schema): Order 
       sort.push({ _index: { order } });
       continue;
     }
+    // A hit has one score of its own, and the first key decides which.
+    if (origin.from === "score" && key === keys[0]) {
+      sort.push({ _score: { order } });
+      continue;
+    }
     if (origin.from !== "field") return `the cluster cannot sort by [${key.column.name}]`;
     const form = indexedFormOf(origin.field, schema);
     const { field } = form;

@@ -1,5 +1,6 @@
 import type { ColumnType } from "../../contract/column.ts";
 import type { Json } from "../../contract/table.ts";
+import type { Metric } from "../../contract/values/similarity.ts";
 
 /** One field of an index, and how far what the index holds of it can differ from what the documents say. */
 export interface Field {
@@ -31,6 +32,9 @@ export interface Field {
   readonly list?: boolean;
   readonly scalingFactor?: number;
   readonly dimensions?: number;
+  /** How the cluster compares its vectors, and whether it has an index to search them with. */
+  readonly metric?: Metric | "other";
+  readonly knn?: boolean;
   readonly dateFormat?: string;
   readonly locale?: string;
   /** For text that can be searched: the index-time analyzer, if it is not the one for queries, and what it recorded. */

@@ -1,4 +1,5 @@
 import type { Json } from "../../contract/table.ts";
+import { METRICS, type Metric } from "../../contract/values/similarity.ts";
 import { matchesWildcard } from "../../contract/wildcard.ts";
 import { numberOf, type Received } from "../client/json.ts";
 import { columnTypeOf, type Field } from "./field.ts";
@@ -37,11 +38,22 @@ interface Definition {
   readonly value?: string;
   readonly dims?: number;
   readonly dimension?: number;
+  readonly similarity?: string;
+  readonly element_type?: string;
+  readonly space_type?: string;
+  readonly method?: { readonly space_type?: string };
 }
 
 /** Types whose queries, sorts and doc values are alike on every cluster. Others are read from `_source`. */
 const PLAIN_TYPES =
   /^(keyword|boolean|byte|short|integer|token_count|(unsigned_)?long|double|(half_|scaled_)?float|date(_nanos)?|ip)$/;
+const SPACES: ReadonlyMap<string, Metric> = new Map([
+  ["cosinesimil", "cosine"],
+  ["innerproduct", "max_inner_product"],
+  ["l2", "l2_norm"],
+  ["l1", "l1_norm"],
+  ["linf", "linf_norm"],
+]);
 const NO_LIMIT = 2 ** 31 - 1;
 
 /** The columns of one index by name, with objects flattened. */
@@ -100,7 +112,7 @@ function readField(name: string, definition: Definition, index: Index, parent?: 
   const bare = { name, mapped, sourcePath, multiFields, indexed: false, docValues: false };
   const dimensions = definition.dims ?? definition.dimension;
   if (!type || (type === "dense_vector" && !dimensions)) return { ...bare, type: "keyword", json: true };
-  if (type === "dense_vector") return { ...bare, type, dimensions };
+  if (type === "dense_vector") return { ...bare, type, dimensions, ...vectorSearchOf(definition, index.settings) };
   if (mapped === "constant_keyword") return { ...bare, type, constant: definition.value ?? null };
 
   const plain = PLAIN_TYPES.test(mapped);
@@ -131,6 +143,16 @@ function readField(name: string, definition: Definition, index: Index, parent?: 
     copyTarget: index.copyTargets.has(path),
     parent,
   };
+}
+
+function vectorSearchOf(definition: Definition, settings: IndexSettings): Pick<Field, "metric" | "knn"> {
+  const { type, similarity = "cosine", element_type, method, space_type = method?.space_type ?? "l2" } = definition;
+  if (type === "knn_vector")
+    return { metric: SPACES.get(space_type) ?? "other", knn: settings["index.knn"] === "true" };
+  // Bits, and the dot product of bytes, have scores of their own.
+  const isSpecial = element_type === "bit" || (element_type === "byte" && similarity === "dot_product");
+  const metric = isSpecial ? undefined : METRICS.find((each) => each === similarity);
+  return { metric: metric ?? "other", knn: definition.index !== false };
 }
 
 function defaultLimit({ settings }: Index): number {

@@ -1,4 +1,5 @@
 import type { Column } from "../../contract/column.ts";
+import type { Search } from "../../contract/search.ts";
 import type { Mappings } from "../../files/mappings.ts";
 import { type Field, isText, sourceOnlyField } from "./field.ts";
 import type { IndexGroup } from "./index-group.ts";
@@ -14,7 +15,9 @@ export type Origin =
   | { readonly from: "constant"; readonly value: string | number | null }
   | { readonly from: "hit"; readonly key: HitKey }
   | { readonly from: "field"; readonly field: Field }
-  | { readonly from: "search"; readonly column: Extract<Column, { role: "search" }> };
+  | { readonly from: "search"; readonly column: Extract<Column, { role: "search" }> }
+  /** Without `search`, that of the kNN search. */
+  | { readonly from: "score"; readonly search?: Search };
 
 const HIT_KEYS = ["_index", "_id", "_version", "_source", "_ignored"] as const;
 
@@ -25,13 +28,19 @@ export const INDEX_METADATA: ReadonlySet<string> = new Set([...HIT_KEYS, "_name"
 export function originOf(column: Column, schema: Schema): Origin {
   switch (column.role) {
     case "search":
-      return { from: "search", column };
+      return column.type === "double" ? { from: "score", search: column.search } : { from: "search", column };
+    case "nearness":
+      return { from: "score" };
     case "unmapped":
       return { from: "field", field: sourceOnlyField(column.name, "keyword") };
     case "metadata":
       return metadataOrigin(column.name, schema);
     case "data": {
       const field = schema.fields.get(column.name);
+      // Only `_source` has an array of numbers in its order.
+      if (field && column.type === "dense_vector" && field.type !== column.type) {
+        return { from: "field", field: { ...sourceOnlyField(field.name, column.type), sourcePath: field.sourcePath } };
+      }
       if (field && field.constant === undefined) return { from: "field", field };
       return { from: "constant", value: field?.constant ?? null };
     }

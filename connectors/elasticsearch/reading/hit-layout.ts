@@ -1,8 +1,9 @@
-import type { Column, ColumnType } from "../../contract/column.ts";
+import { type Column, type ColumnType, sameColumn } from "../../contract/column.ts";
 import { SluiceError } from "../../contract/errors.ts";
-import { numberOf, type Received } from "../client/json.ts";
-import { type Clause, MATCH_NONE } from "../dsl/clause.ts";
-import { searchClause } from "../dsl/translate-filter.ts";
+import type { ScanRequest } from "../../contract/table.ts";
+import { numberOf, type Received, type ReceivedObject } from "../client/json.ts";
+import type { Clause } from "../dsl/clause.ts";
+import { searchClause } from "../dsl/search-clause.ts";
 import { isInstant } from "../dsl/value-clauses.ts";
 import { type Field, hasFaithfulDocValues, isText } from "../mapping/field.ts";
 import { nearestStep } from "../mapping/narrow-number.ts";
@@ -28,12 +29,18 @@ export class HitLayout {
   readonly #searcher: Searcher;
   readonly #readings: readonly Reading[];
   readonly #plain: PlainForm | undefined;
+  /** The column that a hit's own `_score` is for. Other scores come with the names of their clauses. */
+  readonly #rankedAt: number;
   #metNumberAsText = false;
 
-  constructor(columns: readonly Column[], searcher: Searcher) {
+  constructor({ columns, limit }: ScanRequest, searcher: Searcher) {
     this.#searcher = searcher;
     this.#readings = readingsOf(columns, searcher.schema);
     this.#plain = plainFormOf(this.#readings);
+    const scores = columns.filter((_, at) => this.#readings[at]?.from === "score");
+    const [first] = limit?.order ?? [];
+    const ranked = scores.find((column) => first && sameColumn(column, first.column)) ?? scores[0];
+    this.#rankedAt = ranked ? columns.indexOf(ranked) : -1;
     this.types = columns.map(({ type }) => type);
     this.verbatim = this.#wants("_source") || this.#readings.some((each) => each.from === "source" && each.field.json);
     this.readsSource = this.verbatim || this.#readings.some(({ from }) => from === "source");
@@ -41,30 +48,20 @@ export class HitLayout {
 
   /** A search for `query` whose hits hold the columns. */
   body(query: Clause): SearchBody {
-    const { schema, dialect } = this.#searcher;
+    const { dialect } = this.#searcher;
     const paths = this.#readings.flatMap((reading) => (reading.from === "source" ? reading.path : []));
     const fields = this.#readings.flatMap((reading) => (reading.from === "doc_values" ? reading.field : []));
     const docValues = [...new Map(fields.map((field) => [field.name, field])).values()].map((field) =>
       isInstant(field) ? { field: field.name, format: "epoch_millis" } : field.name,
     );
-    const should = this.#readings
-      .flatMap((reading, at) =>
-        reading.from === "search" ? searchClause(reading.column.search, schema, `c${at}`) : [],
-      )
-      .filter((clause) => clause !== MATCH_NONE);
     const needsStored =
       this.readsSource || this.#wants("_id", "_version", "_ignored") || fields.some((each) => each.ignoreMalformed);
     const source = this.verbatim || (paths.length > 0 && [...new Set(paths)]);
     // Elasticsearch 9.2 leaves vectors out of `_source` unless told otherwise.
     const hidesVectors = dialect.hidesVectors && this.types.includes("dense_vector");
     return {
-      // OpenSearch 3 looks at only some of the matches of a query that is a bare range, and pages then miss documents.
-      query:
-        should.length > 0
-          ? { bool: { filter: [query], should, minimum_should_match: 0 } }
-          : query.bool
-            ? query
-            : { bool: { filter: [query] } },
+      query: this.#query(query),
+      track_scores: this.#rankedAt >= 0 || undefined,
       ...(needsStored ? { _source: source } : { stored_fields: "_none_" }),
       ...(hidesVectors && { _source: { includes: source === true ? [] : source, exclude_vectors: false } }),
       docvalue_fields: docValues.length > 0 ? docValues : undefined,
@@ -73,7 +70,8 @@ export class HitLayout {
   }
 
   parsing({ plain }: { plain: boolean }): Parsing {
-    return { verbatim: this.verbatim, plainHit: plain && !this.verbatim ? this.#plain?.hit : undefined };
+    const namedScores = this.#readings.some(({ from }, at) => from === "score" && at !== this.#rankedAt);
+    return { verbatim: this.verbatim, plainHit: plain && !this.verbatim ? this.#plain?.hit : undefined, namedScores };
   }
 
   /**
@@ -93,6 +91,20 @@ export class HitLayout {
     return chunksOfRows(singleAt === undefined ? rows : rows.filter((row) => (row[singleAt]?.length ?? 0) < 2), bytes);
   }
 
+  /** Adds the clauses that judge and score each hit. They select none. */
+  #query(query: Clause): Clause {
+    const should = this.#readings.flatMap((reading, at): Clause[] => {
+      const search = reading.from === "search" ? reading.column.search : reading.from === "score" && reading.search;
+      if (!search) return [];
+      const clause = searchClause(search, this.#searcher.schema);
+      return [at === this.#rankedAt ? clause : { bool: { filter: [{ bool: { must: [clause], _name: `c${at}` } }] } }];
+    });
+    const selection = query.knn ? { must: [query] } : { filter: [query] };
+    if (should.length > 0) return { bool: { ...selection, should, minimum_should_match: 0 } };
+    // OpenSearch 3 looks at only some of the matches of a query that is a bare range, and pages then miss documents.
+    return query.bool || query.knn ? query : { bool: selection };
+  }
+
   #wants(...keys: readonly string[]): boolean {
     return this.#readings.some((reading) => reading.from === "hit" && keys.includes(reading.key));
   }
@@ -102,7 +114,9 @@ export class HitLayout {
       case "constant":
         return reading.value === null ? [] : [reading.value];
       case "search":
-        return [hit.matched_queries?.includes(`c${at}`) === true];
+        return [matchedScore(hit, at) !== undefined];
+      case "score":
+        return [Math.fround(numberOf((at === this.#rankedAt ? hit._score : matchedScore(hit, at)) ?? 0))];
       case "hit":
         return reading.key === "_source" ? sourceText(hit._source) : [hit[reading.key] ?? []].flat();
       case "doc_values": {
@@ -137,6 +151,12 @@ export class HitLayout {
       `Field [${name}] in data source [${source}] holds values that are not of type [${type}]; they are read as null`,
     );
   }
+}
+
+/** Undefined if the hit does not match the clause of that column. */
+function matchedScore({ matched_queries: matched = [] }: Hit, at: number): Received | undefined {
+  if (!Array.isArray(matched)) return (matched as ReceivedObject)[`c${at}`];
+  return matched.includes(`c${at}`) ? 0 : undefined;
 }
 
 function readingsOf(columns: readonly Column[], schema: Schema): Reading[] {

@@ -88,6 +88,7 @@ function canStayPlain(reading: Reading): boolean {
     case "constant":
       return true;
     case "search":
+    case "score":
       return false;
     case "hit":
       return reading.key !== "_source" && reading.key !== "_ignored";
@@ -142,6 +143,7 @@ function cellOf(reading: Reading): Sql {
     case "constant":
       return reading.value === null ? sql`NULL` : text(String(reading.value));
     case "search":
+    case "score":
       throw new Error("A search column is never plain");
   }
 }

@@ -1,12 +1,11 @@
 import { sameColumn } from "../../contract/column.ts";
-import { keepMatching } from "../../contract/predicate-sql.ts";
-import { sql } from "../../contract/sql.ts";
 import type { Batch, ScanRequest } from "../../contract/table.ts";
 import { anyClause, type Clause, everyClause, MATCH_ALL, MATCH_NONE, notClause } from "../dsl/clause.ts";
 import { describeDoubt, Probes } from "../dsl/doubt.ts";
 import { queriesOf, type ScanPlan } from "../scan-plan.ts";
 import { HitLayout } from "./hit-layout.ts";
 import { interleave, Pager } from "./pager.ts";
+import { passingRows } from "./passing-rows.ts";
 import type { PlannedRequest, SearchBody, Searcher } from "./searcher.ts";
 import { batchBytesOf, type Chunk, spoolBatch } from "./spool-batch.ts";
 
@@ -61,7 +60,7 @@ export class RowReader {
 
   /** Made late, since an aggregate can use a field that cannot be read. */
   get #layout(): HitLayout {
-    this.#knownLayout ??= new HitLayout(this.#request.columns, this.#searcher);
+    this.#knownLayout ??= new HitLayout(this.#request, this.#searcher);
     return this.#knownLayout;
   }
 
@@ -190,24 +189,8 @@ export class RowReader {
     );
   }
 
-  /** How many of the rows pass the filters. Judging the hits themselves is surer and cheaper than a probe. */
-  async #passing(chunks: readonly Chunk[]): Promise<number> {
-    const { columns, filters } = this.#request;
-    if (filters.length === 0) return chunks.reduce((total, { rows }) => total + rows, 0);
-    let total = 0;
-    for (const chunk of chunks) {
-      const batch = await this.#batch([chunk], false);
-      try {
-        const kept = keepMatching(batch.sql, filters, (needed) => {
-          const at = columns.findIndex((column) => sameColumn(column, needed));
-          return { sql: sql`c${at}`, list: batch.lists[at] === true };
-        });
-        total += Number((await this.#searcher.context.database.rows(sql`SELECT count(*) FROM (${kept})`))[0]?.[0]);
-      } finally {
-        await batch.release();
-      }
-    }
-    return total;
+  #passing(chunks: readonly Chunk[]): Promise<number> {
+    return passingRows(chunks, this.#request, this.#searcher.context);
   }
 
   async *#deliver(chunks: readonly Chunk[], last: boolean): AsyncGenerator<Batch> {
@@ -216,7 +199,8 @@ export class RowReader {
 
   async #batch(chunks: readonly Chunk[], last: boolean): Promise<Batch> {
     const spooled = await spoolBatch(chunks, this.#layout.types, this.#searcher.context.spool);
-    return { kind: "rows", ...spooled, last, explainFailure: (error) => this.#searcher.explainMisfit(error) };
+    const rowsRead = chunks.reduce((sum, { rows }) => sum + rows, 0);
+    return { kind: "rows", ...spooled, last, rowsRead, explainFailure: (error) => this.#searcher.explainMisfit(error) };
   }
 }
 

@@ -36,7 +36,9 @@ export interface Hit {
   readonly _ignored?: readonly string[];
   readonly fields?: Readonly<Record<string, readonly Received[]>>;
   readonly sort?: readonly Received[];
-  readonly matched_queries?: readonly string[];
+  readonly _score?: Received;
+  /** With their scores, if those were asked for. */
+  readonly matched_queries?: readonly string[] | ReceivedObject;
 }
 
 interface Outcome {
@@ -68,10 +70,15 @@ export interface Parsing {
   /** Hits that all have this form are left unparsed. */
   readonly plainHit?: RegExp;
   readonly verbatim?: boolean;
+  /** Each hit gives the score of every named clause that it matches. */
+  readonly namedScores?: boolean;
 }
 
 const CLOSE_TIMEOUT = 5000;
-const NO_PARTIAL_RESULTS = { allow_partial_search_results: "false" };
+
+function parametersFor({ namedScores }: Parsing): Record<string, string> {
+  return { allow_partial_search_results: "false", ...(namedScores && { include_named_queries_score: "true" }) };
+}
 
 /** Sends one table's searches, from one point in time once that is needed, and accepts only complete answers. */
 export class Searcher {
@@ -123,7 +130,7 @@ export class Searcher {
     const pit = this.#pointInTime && { id: this.#pointInTime, keep_alive: KEEP_ALIVE };
     this.#log.record(pit ? { ...body, pit: { ...pit, id: "…" } } : body);
     const path = `${pit ? "" : this.#path}/_search`;
-    return this.#ask({ method: "POST", path, query: NO_PARTIAL_RESULTS, body: { ...body, pit } }, parsing);
+    return this.#ask({ method: "POST", path, query: parametersFor(parsing), body: { ...body, pit } }, parsing);
   }
 
   /** Each call of the result gives the next page. A lost answer would skip a page, so none is asked for twice. */
@@ -148,7 +155,7 @@ export class Searcher {
       this.#log.record(body);
       const next = { scroll: KEEP_ALIVE, scroll_id: id };
       if (id) return this.#ask({ ...keep, path: "/_search/scroll", body: next }, parsing, remember);
-      const query = { ...NO_PARTIAL_RESULTS, scroll: KEEP_ALIVE };
+      const query = { ...parametersFor(parsing), scroll: KEEP_ALIVE };
       const first = this.#ask({ ...keep, path: `${this.#path}/_search`, query, body }, parsing, remember);
       opening = first;
       return first;

@@ -6,11 +6,13 @@ import { drop, keep, rename } from "./commands/columns.ts";
 import { extract } from "./commands/extract.ts";
 import { fork } from "./commands/fork.ts";
 import { from } from "./commands/from.ts";
+import { fuse } from "./commands/fuse.ts";
 import { inlineStats } from "./commands/inline-stats.ts";
 import { join } from "./commands/join.ts";
 import { dedup, limit, sort, takeFirst } from "./commands/order.ts";
-import { evaluate, expand, row, sample, showInfo, where } from "./commands/rows.ts";
+import { evaluate, expand, row, sample, showInfo } from "./commands/rows.ts";
 import { stats } from "./commands/stats.ts";
+import { where, withKnnFilters } from "./commands/where.ts";
 import { type Pipeline, unknownSource } from "./pipeline.ts";
 import { unsupportedCommand } from "./unsupported.ts";
 
@@ -49,6 +51,7 @@ export async function analyze(query: Query, input: AnalysisInput): Promise<Analy
 
 export async function analyzeQuery({ source, commands }: Query, analysis: Analysis): Promise<Pipeline> {
   const pipeline = await start(source, analysis);
+  pipeline.sourceColumns = new Map(pipeline.columns);
   await applyAll(commands, pipeline);
   return pipeline;
 }
@@ -67,8 +70,18 @@ async function start(source: SourceCommand, analysis: Analysis): Promise<Pipelin
   }
 }
 
-async function applyAll(commands: readonly Command[], pipeline: Pipeline): Promise<void> {
-  for (const command of commands) await apply(command, pipeline);
+async function applyAll(written: readonly Command[], pipeline: Pipeline): Promise<void> {
+  const commands = withKnnFilters(written);
+  for (const [at, command] of commands.entries()) {
+    pipeline.rowsWanted = nextLimit(commands.slice(at));
+    await apply(command, pipeline);
+  }
+}
+
+function nextLimit(commands: readonly Command[]): number | undefined {
+  const next = commands.find((each) => each.kind === "stats" || (each.kind === "limit" && each.by.length === 0));
+  const count = next?.kind === "limit" && next.count.kind === "literal" ? next.count.values[0] : undefined;
+  return typeof count === "bigint" ? Number(count) : undefined;
 }
 
 async function apply(command: Command, pipeline: Pipeline): Promise<void> {
@@ -105,6 +118,8 @@ async function apply(command: Command, pipeline: Pipeline): Promise<void> {
       return join(command, pipeline);
     case "fork":
       return fork(command, pipeline, applyAll);
+    case "fuse":
+      return fuse(command, pipeline);
     case "unsupported":
       pipeline.analysis.problems.add(command.span, unsupportedCommand(command.name));
       pipeline.hasUnknownColumns = true;

@@ -9,6 +9,8 @@ import {
   type FunctionDefinition,
   type ScalarFunction,
 } from "../functions/definition.ts";
+import { SCORE_FUNCTIONS } from "../functions/full-text.ts";
+import { parametersOf } from "../functions/parameters.ts";
 import { FUNCTIONS_BY_NAME } from "../functions/table.ts";
 import { type Call, call, type Expression, literal, reference } from "../plan/expression.ts";
 import type { AggregateCall } from "../plan/plan.ts";
@@ -54,7 +56,7 @@ export class Calls {
       const fitted = await fitArguments(written, (argument, type) => this.convert(argument, type));
       if (fitted.includes(INVALID)) return INVALID;
       const type = resultTypeOf(definition, fitted);
-      if (definition.kind === "scalar") return await this.#scalar(definition, fitted, type);
+      if (definition.kind === "scalar") return await this.#scalarOnRows(definition, fitted, type);
       if (!this.#aggregation) throw new CallProblem(`aggregate function [${text}] not allowed outside STATS command`);
       if (definition.kind === "derived") return await this.#expand(definition, fitted, this.#aggregation);
       return this.#aggregation.add(this.#aggregate(definition, fitted, type as ColumnType));
@@ -76,6 +78,20 @@ export class Calls {
     return this.make(CASTS.get(type) as FunctionDefinition, [value]);
   }
 
+  /** A bad value fails the query only if it is written in the call. In a column, constant or not, it fails its rows. */
+  async #scalarOnRows(definition: ScalarFunction, args: readonly Expression[], type: EsqlType): Promise<Expression> {
+    try {
+      return await this.#scalar(definition, args, type);
+    } catch (error) {
+      const parameters = parametersOf(definition, args);
+      const columns = args.map((each, at) =>
+        each.kind === "literal" && each.column && !parameters[at]?.constant ? reference(each.column) : each,
+      );
+      if (!(error instanceof CallProblem) || columns.every((each, at) => each === args[at])) throw error;
+      return this.#scalar(definition, columns, type).catch(() => Promise.reject(error));
+    }
+  }
+
   async #scalar(definition: ScalarFunction, args: readonly Expression[], type: EsqlType): Promise<Expression> {
     const { input } = this.#analysis;
     const isNull = definition.handlesNull ? type === "null" : args.some(({ constant }) => constant === null);
@@ -85,7 +101,9 @@ export class Calls {
     if (known !== undefined) return literal(type, known);
 
     const made = call(definition, type, typeNulls(definition, args), this.#analysis.siteOf(this.#span));
-    if (isConstant && isColumnType(type) && type !== "unsupported") return fold(made, type, input);
+    // A search that became a literal would lose its score.
+    const folds = isConstant && !SCORE_FUNCTIONS.has(definition.name);
+    if (folds && isColumnType(type) && type !== "unsupported") return fold(made, type, input);
     this.#rehearsal().cell({ ...made, args: this.#standIns(made.args) });
     return made;
   }

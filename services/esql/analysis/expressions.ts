@@ -11,6 +11,7 @@ import { CASTS } from "./conversions.ts";
 import { inSubquery } from "./in-subquery.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { INVALID } from "./problems.ts";
+import { resolveSearch, SEARCH_FORMS } from "./searches.ts";
 import { unsupportedFunction, unsupportedType } from "./unsupported.ts";
 
 /** Lets a command give some parts of an expression a meaning of its own. Undefined leaves the part as it is. */
@@ -47,6 +48,11 @@ export async function resolve(node: ast.Expression, pipeline: Pipeline, override
       return problems.add(node.span, unsupportedType(node.type) ?? unknown);
     }
     case "call": {
+      if (SEARCH_FORMS.has(node.name)) {
+        if (override?.isOverGroups && node.name !== "SCORE")
+          return problems.add(node.span, `[${node.name}] tests single rows, not groups`);
+        return resolveSearch(node, pipeline, (nodes) => resolveAll(nodes, pipeline, override));
+      }
       const definition = definitionOf(node);
       if (definition) return apply(definition, argumentsOf(node), node.span, pipeline, override);
       return problems.add(node.span, unsupportedFunction(node.name) ?? unknownFunction(node, pipeline));
@@ -64,8 +70,12 @@ export async function resolveAll(
   return resolved;
 }
 
-export async function resolveCondition(node: ast.Expression, pipeline: Pipeline): Promise<Expression> {
-  const condition = await resolve(node, pipeline);
+export async function resolveCondition(
+  node: ast.Expression,
+  pipeline: Pipeline,
+  override?: Override,
+): Promise<Expression> {
+  const condition = await resolve(node, pipeline, override);
   if (condition.type === "boolean" || condition === INVALID) return condition;
   if (condition.type === "null") return literal("boolean", null);
   const problem = `Condition expression needs to be boolean, found [${condition.type.toUpperCase()}]`;

@@ -1,7 +1,7 @@
 import { suggestion } from "../../language/closest-names.ts";
 import { type Expression, literal, reference } from "../plan/expression.ts";
 import type { OrderKey, Plan } from "../plan/plan.ts";
-import { withFields } from "../plan/traversal.ts";
+import { inputsOf, withFields } from "../plan/traversal.ts";
 import type { Name, Query, Span } from "../syntax/ast.ts";
 import { isColumnType } from "../types.ts";
 import type { Analysis } from "./analysis.ts";
@@ -20,6 +20,10 @@ export class Pipeline {
   order: readonly OrderKey[] = [];
   /** The SORT that `order` comes from, and whether a LOOKUP JOIN has come since. */
   sort: { readonly span: Span; readonly joinedSince: boolean } | undefined;
+  /** What a query string searches: the columns as the source gave them, for as long as its rows are the rows. */
+  sourceColumns: ReadonlyMap<string, NamedColumn> | undefined;
+  /** The count of the LIMIT that is to come, if no STATS stands before it. */
+  rowsWanted: number | undefined;
   limited = false;
   forked = false;
   /** A source was not found, so any name might have been one of its columns. */
@@ -49,7 +53,8 @@ export class Pipeline {
     const column = this.columns.get(name);
     if (!column && !this.hasUnknownColumns) {
       this.analysis.unknownColumns.add(name);
-      this.analysis.problems.add(span, `Unknown column [${name}]${suggestion(name, this.columns.keys())}`);
+      const help = suggestion(name, this.columns.keys()) || sourceHint(this.plan, name);
+      this.analysis.problems.add(span, `Unknown column [${name}]${help}`);
     }
     return column;
   }
@@ -92,7 +97,18 @@ export function unknownSource(analysis: Analysis): Pipeline {
 }
 
 export function expressionOf({ attribute, constant }: NamedColumn): Expression {
-  return constant ?? (attribute.type === "null" ? literal("null", null) : reference(attribute));
+  if (constant) return constant === INVALID ? constant : { ...constant, column: attribute };
+  return attribute.type === "null" ? literal("null", null) : reference(attribute);
+}
+
+/** What the sources say of columns they lack, unless one has this name or STATS has put theirs out of reach. */
+function sourceHint(plan: Plan, name: string): string {
+  const plans = new Set([plan]);
+  for (const each of plans) if (each.kind !== "aggregate") for (const input of inputsOf(each)) plans.add(input);
+  const tables = [...plans].flatMap((each) => (each.kind === "scan" ? each.table : []));
+  if (tables.some(({ columns }) => columns.some((column) => column.name === name))) return "";
+  const hint = tables.find((table) => table.unknownColumnHint)?.unknownColumnHint;
+  return hint ? `. ${hint}` : "";
 }
 
 function unusable(name: string, { variants }: NamedColumn): string {

@@ -1,4 +1,4 @@
-import type { Attribute, Literal } from "../plan/expression.ts";
+import type { Attribute, Expression, Literal } from "../plan/expression.ts";
 import type { OrderKey, Plan } from "../plan/plan.ts";
 
 /** What a name stands for. */
@@ -8,6 +8,8 @@ export interface NamedColumn {
   readonly constant?: Literal;
   /** Set if the sources disagree on the type: the column as each of them has it, and null on the others' rows. */
   readonly variants?: readonly Variant[];
+  /** Set on the metadata `_score`, which searches add to: it is the sum of `parts`, as computed at the top of `plan`. */
+  readonly scoring?: { readonly parts: readonly Expression[]; readonly plan?: Plan };
 }
 
 export interface Variant {

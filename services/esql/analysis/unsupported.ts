@@ -3,7 +3,6 @@ const INFERENCE = "it needs an Elasticsearch inference endpoint";
 const SPATIAL = "it has no spatial types. Spatial fields are read as JSON text";
 const HISTOGRAM = "it has no histogram types";
 const RANGE = "it has no range types. Compare with the two bounds instead";
-const RANKED_SEARCH = "its only full-text conditions are MATCH and [:]";
 
 const COMMAND_REASONS = new Map([
   ...["TS", "PROMQL", "METRICS_INFO", "TS_INFO", "TS_COLLAPSE"].map((name) => [name, TIME_SERIES] as const),
@@ -16,7 +15,6 @@ const COMMAND_REASONS = new Map([
   ["USER_AGENT", "it has no table of user agents. GROK or DISSECT can pick one apart"],
   ["REGISTERED_DOMAIN", "it has no list of public suffixes. URI_PARTS gives the domain"],
   ["IP_LOCATION", "it has no geo-IP database. LOOKUP JOIN can match address ranges in a dataset"],
-  ["FUSE", "it does not rank search results"],
 ]);
 
 const FUNCTION_REASONS: readonly (readonly [RegExp, string])[] = [
@@ -27,7 +25,6 @@ const FUNCTION_REASONS: readonly (readonly [RegExp, string])[] = [
   [/^FIELD_EXTRACT$/, "flattened fields are read as JSON text. Use JSON_EXTRACT"],
   [/^((TEXT_)?EMBEDDING|CHUNK|TOP_SNIPPETS)$/, INFERENCE],
   [/^CATEGORIZE$/, "it needs Elasticsearch's machine learning. Group by the parts that GROK or DISSECT extract"],
-  [/^(MATCH_PHRASE|QSTR|KQL|KNN|SCORE)$/, RANKED_SEARCH],
 ];
 
 export function unsupportedCommand(name: string): string {

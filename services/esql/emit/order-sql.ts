@@ -19,12 +19,16 @@ export function topSql(rows: Relation, { count, order }: Limit): Relation {
   return refine(rows, sql`${orderBySql(rows, order)} LIMIT ${count}`);
 }
 
-export function limitBySql(rows: Relation, { count, keys, order }: LimitBy): Relation {
-  const partition = keys.length === 0 ? sql`` : sql`PARTITION BY ${keys.map(nameOf)}`;
-  return refine(rows, sql`QUALIFY row_number() OVER (${partition} ${orderBySql(rows, order)}) <= ${count}`);
+export function limitBySql(rows: Relation, plan: LimitBy): Relation {
+  return refine(rows, sql`QUALIFY ${rowNumberSql(rows, plan)} <= ${plan.count}`);
 }
 
-export function rankSql(rows: Relation, { attribute, order }: Rank): Relation {
-  const rank = { sql: sql`row_number() OVER (${orderBySql(rows, order)})`, list: false };
-  return select(cellsOf(rows).set(nameOf(attribute), rank), sql`FROM (${rows.sql})`);
+export function rankSql(rows: Relation, plan: Rank): Relation {
+  const rank = { sql: rowNumberSql(rows, plan), list: false };
+  return select(cellsOf(rows).set(nameOf(plan.attribute), rank), sql`FROM (${rows.sql})`);
+}
+
+function rowNumberSql(rows: Relation, { keys = [], order }: LimitBy | Rank): Sql {
+  const partition = keys.length === 0 ? sql`` : sql`PARTITION BY ${keys.map(nameOf)}`;
+  return sql`row_number() OVER (${partition} ${orderBySql(rows, order)})`;
 }

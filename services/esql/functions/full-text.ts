@@ -1,4 +1,6 @@
 import type { ColumnType } from "../../../connectors/contract/column.ts";
+import { scalarSql } from "../../../connectors/contract/scalar.ts";
+import type { SearchOptions } from "../../../connectors/contract/search.ts";
 import { type Sql, sql } from "../../../connectors/contract/sql.ts";
 import { type EsqlType, INSTANT, isOneOf, NUMERIC, type OptionMap, ORDERED, STRING } from "../types.ts";
 import {
@@ -10,39 +12,48 @@ import {
   type Parameter,
   type ScalarFunction,
 } from "./definition.ts";
-import { matchOptions } from "./full-text/match-options.ts";
+import { matchOptions, phraseOptions } from "./full-text/match-options.ts";
+import { matchPhraseSql } from "./full-text/match-phrase.ts";
+import { matchTermsSql, type TermSearch } from "./full-text/match-terms.ts";
 import { valueTest } from "./full-text/match-value.ts";
 import { matchWordsSql } from "./full-text/match-words.ts";
 import { anyValueSql } from "./pattern-operators.ts";
 
-export { matchOptions };
+type Operands = readonly [field: Operand, query: Operand, ...rest: Operand[]];
 
-const FIELD_AND_QUERY: readonly Parameter[] = [
-  { name: "field", accepts: ORDERED, values: "any" },
-  { name: "query", accepts: ORDERED, constant: true },
-];
+const FIELD: Parameter = { name: "field", accepts: ORDERED, values: "any" };
+const QUERY: Parameter = { name: "query", accepts: ORDERED, constant: true };
+const TEXT_QUERY: Parameter = { ...QUERY, accepts: STRING };
+const OPTIONS: Parameter = { name: "options", accepts: ["map"], optional: true, constant: true };
 
 function canSearch(field: EsqlType, query: EsqlType): boolean {
   if (field === query || field === "null" || isOneOf(query, STRING)) return true;
   return [NUMERIC, INSTANT].some((family) => isOneOf<EsqlType>(field, family) && isOneOf<EsqlType>(query, family));
 }
 
-/** What holds wherever the search runs, on a cluster or here. */
-function checkMatch(args: readonly Argument[]): EsqlType {
-  const [field, query, options] = args as readonly [Argument, Argument, Argument?];
-  if (query.constant === null || Array.isArray(query.constant)) {
-    throw new CallProblem("the query of a search must be one value, and not null");
-  }
-  if (!canSearch(field.type, query.type)) {
-    throw new CallProblem(`a field of type [${field.type}] cannot be searched with a query of type [${query.type}]`);
-  }
-  if (options?.constant) matchOptions(options.constant as OptionMap);
-  return "boolean";
+function mapIn(args: readonly Argument[]): OptionMap {
+  return (args[2]?.constant ?? new Map()) as OptionMap;
 }
 
-function matchSql([field, query, given]: readonly [Operand, Operand, ...Operand[]], context: CallContext): Sql {
+/** What holds wherever the search runs, on a cluster or here. */
+function checked(readOptions: (given: OptionMap) => SearchOptions): (args: readonly Argument[]) => EsqlType {
+  return (args) => {
+    const [field, query] = args as readonly [Argument, Argument];
+    if (query.constant === null || Array.isArray(query.constant)) {
+      throw new CallProblem("the query of a search must be one value, and not null");
+    }
+    if (!canSearch(field.type, query.type)) {
+      throw new CallProblem(`a field of type [${field.type}] cannot be searched with a query of type [${query.type}]`);
+    }
+    readOptions(mapIn(args));
+    return "boolean";
+  };
+}
+
+function matchSql(args: Operands, context: CallContext): Sql {
+  const [field, query] = args;
   if (field.constant === null) return sql`false`;
-  const options = given?.constant ? matchOptions(given.constant as OptionMap) : {};
+  const options = matchOptions(mapIn(args));
   // Any analyzer will do if the search goes to a cluster, and that is not yet decided.
   if (context.rehearsal && options.analyzer !== undefined) return sql`false`;
   if (isOneOf(field.type, STRING)) {
@@ -56,28 +67,158 @@ function matchSql([field, query, given]: readonly [Operand, Operand, ...Operand[
   );
 }
 
-const traits = { returns: checkMatch, handlesNull: true, toSql: matchSql } as const;
+function phraseSql(args: Operands, context: CallContext): Sql {
+  const [field, query] = args;
+  const options = phraseOptions(mapIn(args));
+  if (field.constant === null || (context.rehearsal && options.analyzer !== undefined)) return sql`false`;
+  if (field.type !== "text") return matchSql([field, query], context);
+  return matchPhraseSql(field, String(query.constant), options, context);
+}
+
+function termsSql(args: Operands, context: CallContext): Sql {
+  return args[0].constant === null ? sql`false` : matchTermsSql(args[0], termSearchOf(args), context);
+}
+
+export function termSearchOf(args: readonly Argument[]): TermSearch {
+  const options = Object.fromEntries(mapIn(args)) as SearchOptions;
+  return { kind: args[3]?.constant as TermSearch["kind"], query: String(args[1]?.constant), options };
+}
+
+const match = defineFunction({
+  name: "MATCH",
+  group: "full-text",
+  summary:
+    "Whether text holds any word of the query, whatever the case, or a value of another type equals it. Any value of a multi-value counts, and null gives false.",
+  parameters: [FIELD, QUERY, OPTIONS],
+  returns: checked(matchOptions),
+  handlesNull: true,
+  toSql: matchSql,
+  examples: [
+    { call: 'MATCH(TO_TEXT("Connection timed out"), "connection refused")', result: true },
+    { call: 'MATCH(TO_TEXT("Connection timed out"), "connection refused", {"operator": "AND"})', result: false },
+    { call: 'MATCH(TO_TEXT("Connection timed out"), "conection", {"fuzziness": "AUTO"})', result: true },
+  ],
+});
+
+const matchPhrase = defineFunction({
+  name: "MATCH_PHRASE",
+  group: "full-text",
+  summary: "Whether text holds the query's words side by side and in order, or a keyword equals the query.",
+  scripted: "with `slop`, outside an index",
+  parameters: [{ ...FIELD, accepts: STRING }, TEXT_QUERY, OPTIONS],
+  returns: checked(phraseOptions),
+  handlesNull: true,
+  toSql: phraseSql,
+  examples: [
+    { call: 'MATCH_PHRASE(TO_TEXT("Connection timed out"), "connection out")', result: false },
+    { call: 'MATCH_PHRASE(TO_TEXT("Connection timed out"), "connection out", {"slop": 1})', result: true },
+  ],
+});
+
+export const matchTerms: ScalarFunction = defineFunction({
+  name: "$TERMS",
+  group: "internal",
+  summary: "A wildcard, a regular expression, a range or a test for any value, from a query string.",
+  parameters: [FIELD, TEXT_QUERY, OPTIONS, { name: "kind", accepts: STRING, constant: true }],
+  returns: "boolean",
+  handlesNull: true,
+  toSql: termsSql,
+  examples: [],
+});
+
+/** Outside an index, a score is the boost times a count. */
+function scorer(
+  name: string,
+  search: ScalarFunction,
+  count: (args: Operands, context: CallContext) => Sql,
+): ScalarFunction {
+  return defineFunction({
+    ...search,
+    name,
+    group: "internal",
+    returns: "double",
+    toSql: (args, context) =>
+      sql`coalesce((${count(args, context)})::INTEGER, 0) * ${scalarSql(Number(mapIn(args).get("boost") ?? 1), "double")}`,
+  });
+}
+
+const matchScore = scorer("$MATCH_SCORE", match, (args, context) => {
+  const [field, query] = args;
+  if (field.constant === null || !isOneOf(field.type, STRING)) return matchSql(args, context);
+  const wordsFound = (matches: Sql, found: readonly Sql[]): Sql =>
+    sql`CASE WHEN ${matches} THEN list_sum([${found}]::INTEGER[]) END`;
+  return matchWordsSql(field, String(query.constant), matchOptions(mapIn(args)), context, wordsFound);
+});
+
+/** For each search of one field, the function that gives its score from the same arguments. */
+export const SCORE_FUNCTIONS: ReadonlyMap<string, ScalarFunction> = new Map([
+  [match.name, matchScore],
+  [":", matchScore],
+  [matchPhrase.name, scorer("$PHRASE_SCORE", matchPhrase, phraseSql)],
+  [matchTerms.name, scorer("$TERMS_SCORE", matchTerms, termsSql)],
+]);
+
+function rewritten(
+  entry: Pick<ScalarFunction, "name" | "group" | "summary" | "parameters" | "returns" | "examples">,
+): ScalarFunction {
+  return defineFunction({
+    ...entry,
+    toSql: () => {
+      throw new Error(`The analyzer writes ${entry.name} in terms of other functions`);
+    },
+  });
+}
 
 export const fullTextFunctions: readonly ScalarFunction[] = [
-  defineFunction({
-    ...traits,
-    name: "MATCH",
-    group: "full-text",
-    summary:
-      "Whether text holds any word of the query, whatever the case, or a value of another type equals it. Any value of a multi-value counts, and null gives false.",
-    parameters: [...FIELD_AND_QUERY, { name: "options", accepts: ["map"], optional: true, constant: true }],
-    examples: [
-      { call: 'MATCH(TO_TEXT("Connection timed out"), "connection refused")', result: true },
-      { call: 'MATCH(TO_TEXT("Connection timed out"), "connection refused", {"operator": "AND"})', result: false },
-      { call: 'MATCH(TO_TEXT("Connection timed out"), "conection", {"fuzziness": "AUTO"})', result: true },
-    ],
-  }),
-  defineFunction({
-    ...traits,
+  match,
+  {
+    ...match,
     name: ":",
     group: "operator",
     summary: "MATCH without options.",
-    parameters: FIELD_AND_QUERY,
+    parameters: [FIELD, QUERY],
     examples: [{ call: "[200, 404] : 404", result: true }],
+  },
+  matchPhrase,
+  rewritten({
+    name: "QSTR",
+    group: "full-text",
+    summary: "Whether the row matches a query in Lucene's syntax.",
+    parameters: [TEXT_QUERY, OPTIONS],
+    returns: "boolean",
+    examples: [{ call: 'ROW status = 503 | WHERE QSTR("status:[500 TO 599]")', result: 503 }],
+  }),
+  rewritten({
+    name: "KQL",
+    group: "full-text",
+    summary: "Whether the row matches a query in the Kibana Query Language.",
+    parameters: [TEXT_QUERY, OPTIONS],
+    returns: "boolean",
+    examples: [{ call: 'ROW host = "web-1" | WHERE KQL("host: web-* and not host: web-2")', result: "web-1" }],
+  }),
+  rewritten({
+    name: "SCORE",
+    group: "full-text",
+    summary: "The score that the searches in a condition give the row, and 0 where they do not match.",
+    parameters: [{ name: "condition", accepts: ["boolean"] }],
+    returns: "double",
+    examples: [{ call: 'SCORE(MATCH(TO_TEXT("disk is full"), "disk full"))', result: 2 }],
+  }),
+  rewritten({
+    name: "KNN",
+    group: "vector",
+    summary: "Whether the row is among the `k` nearest to a vector, of those that pass the other conditions.",
+    parameters: [
+      { name: "field", accepts: ["dense_vector", "double"] },
+      { name: "query", accepts: ["dense_vector"], constant: true },
+      OPTIONS,
+    ],
+    returns: "boolean",
+    examples: [
+      {
+        call: "ROW n = [1, 2, 3] | MV_EXPAND n | EVAL v = MV_APPEND(n * 1.0, 2.0) | WHERE KNN(v, [1, 1]) | LIMIT 1 | KEEP n",
+        result: 2,
+      },
+    ],
   }),
 ];

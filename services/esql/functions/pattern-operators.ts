@@ -24,7 +24,7 @@ function coversSql(value: Sql, regex: Regex, context: CallContext): Sql {
   return sql`(${rowScript(context, [value], (each) => String(matchesWhole(regex, each)))} = 'true')`;
 }
 
-const likeSql: PatternTest = (value, pattern, context) => {
+export const likeSql: PatternTest = (value, pattern, context) => {
   const parts = parseLikePattern(pattern);
   // DuckDB's LIKE is quick on plain runs between `%`, and can take exponential time on anything else.
   const isPlain = parts.every((part) => part === "any" || (part !== "one" && !/[%_]/.test(part.literal)));
@@ -38,7 +38,7 @@ function regexOfPart(part: PatternPart): Regex {
 }
 
 const luceneRegex = remembered(parseLuceneRegex);
-const rlikeSql: PatternTest = (value, pattern, context) => coversSql(value, luceneRegex(pattern), context);
+export const rlikeSql: PatternTest = (value, pattern, context) => coversSql(value, luceneRegex(pattern), context);
 
 function patternOf({ constant }: Operand): string {
   if (typeof constant !== "string") throw new CallProblem('a pattern is one string; give several as ("a*", "b*")');

@@ -101,6 +101,8 @@ export interface Limit {
   readonly input: Plan;
   readonly count: number;
   readonly order: readonly OrderKey[];
+  /** It finds the nearest rows, which a cluster may do approximately. */
+  readonly isSearch?: boolean;
 }
 
 export interface LimitBy {
@@ -117,6 +119,8 @@ export interface Rank {
   readonly input: Plan;
   readonly attribute: Attribute;
   readonly order: readonly OrderKey[];
+  /** The numbers start again for each of their values. */
+  readonly keys?: readonly Attribute[];
 }
 
 export interface Expand {

@@ -1,21 +1,90 @@
-import type { Column, Search } from "../../../connectors/contract/column.ts";
+import type { Column } from "../../../connectors/contract/column.ts";
 import { formatIsoInstant } from "../../../connectors/contract/dates/iso.ts";
+import type { FieldSearch, Search } from "../../../connectors/contract/search.ts";
 import { formatIp } from "../../../connectors/contract/values/ip.ts";
 import { epochNanosOf } from "../functions/date/instant-operand.ts";
-import { matchOptions } from "../functions/full-text.ts";
-import type { Call, Expression } from "../plan/expression.ts";
+import { matchOptions, phraseOptions } from "../functions/full-text/match-options.ts";
+import { termSearchOf } from "../functions/full-text.ts";
+import { nearnessOf } from "../functions/scoring.ts";
+import type { Attribute, Call, Expression } from "../plan/expression.ts";
 import { INSTANT, isOneOf, type OptionMap } from "../types.ts";
 
-/** A MATCH as a cluster takes it. */
-export function searchOf({ args }: Call, field: Column): Search | undefined {
-  const [, query, options] = args as [Expression, Expression, Expression?];
-  if (query.constant === null) return undefined;
-  return {
-    kind: "match",
-    field: field.name,
-    query: queryText(query),
-    options: options ? matchOptions(options.constant as OptionMap) : {},
-  };
+type Columns = ReadonlyMap<Attribute, Column>;
+
+const MATCHES = ["MATCH", ":", "$MATCH_SCORE"];
+const PHRASES = ["MATCH_PHRASE", "$PHRASE_SCORE"];
+const LEAVES = [...MATCHES, ...PHRASES, "$TERMS", "$TERMS_SCORE"];
+const JOINERS = ["AND", "OR", "NOT", "$AT_LEAST", "$TOTAL_SCORE", "$BEST_SCORE", "$SCORE_IF"];
+
+const EVERYTHING: Search = { kind: "bool", least: 0 };
+const NOTHING: Search = { kind: "bool", least: 1 };
+
+/** Whether it is a verdict or a score that comes from searches of columns, and from nothing else. */
+export function isSearch(expression: Expression): expression is Call {
+  if (expression.kind !== "call") return false;
+  const { definition, args } = expression;
+  if (definition.name === "$NEARNESS") return args.every(({ kind }) => kind !== "call");
+  if (LEAVES.includes(definition.name)) return args[0]?.kind === "reference" || args[0]?.constant === null;
+  const operands = args.filter(({ kind, type }) => kind !== "literal" || type === "double");
+  return JOINERS.includes(definition.name) && operands.length > 0 && operands.every(isSearch);
+}
+
+/** A search as a column for a cluster to fill. Undefined unless it reads only fields of the index. */
+export function searchColumn(search: Call, name: string, columns: Columns): Column | undefined {
+  const common = { name, type: search.type === "double" ? "double" : "boolean", singleValued: true } as const;
+  if (search.definition.name !== "$NEARNESS") {
+    const translated = translate(search, columns);
+    return translated && { ...common, role: "search", search: translated };
+  }
+  const [vector, options, ...fields] = search.args as [Expression, Expression, ...Expression[]];
+  const [only, second] = fields.filter(({ constant }) => constant !== null);
+  const field = only && !second ? fieldName(only, columns) : undefined;
+  return field === undefined
+    ? undefined
+    : { ...common, role: "nearness", nearness: { ...nearnessOf(vector, options), field } };
+}
+
+function translate(expression: Expression, columns: Columns): Search | undefined {
+  if (expression.kind !== "call")
+    return expression.constant === null ? undefined : expression.constant ? EVERYTHING : NOTHING;
+  const { name } = expression.definition;
+  if (LEAVES.includes(name)) return leafOf(expression, columns);
+  if (!JOINERS.includes(name)) return undefined;
+  const operands = expression.args.slice(name === "$AT_LEAST" ? 1 : 0).map((each) => translate(each, columns));
+  if (!operands.every((each) => each !== undefined)) return undefined;
+  switch (name) {
+    case "AND":
+      return { kind: "bool", filter: operands, least: 0 };
+    case "NOT":
+      return { kind: "bool", mustNot: operands, least: 0 };
+    case "$BEST_SCORE":
+      return { kind: "best", searches: operands };
+    case "$SCORE_IF":
+      return { kind: "bool", filter: operands.slice(0, 1), should: operands.slice(1), least: 0 };
+    default:
+      return { kind: "bool", should: operands, least: name === "$AT_LEAST" ? Number(expression.args[0]?.constant) : 1 };
+  }
+}
+
+function leafOf(leaf: Call, columns: Columns): Search | undefined {
+  const searched = leaf.args[0] as Expression;
+  if (searched.constant === null) return NOTHING;
+  const field = fieldName(searched, columns);
+  return field === undefined ? undefined : { ...testOf(leaf), field };
+}
+
+function testOf(leaf: Call): Omit<FieldSearch, "field"> {
+  const [, query, given] = leaf.args as [Expression, Expression, Expression?];
+  const options = (given?.constant ?? new Map()) as OptionMap;
+  const { name } = leaf.definition;
+  if (MATCHES.includes(name)) return { kind: "match", query: queryText(query), options: matchOptions(options) };
+  if (PHRASES.includes(name)) return { kind: "match_phrase", query: queryText(query), options: phraseOptions(options) };
+  return termSearchOf(leaf.args);
+}
+
+function fieldName(expression: Expression, columns: Columns): string | undefined {
+  const column = expression.kind === "reference" ? columns.get(expression.attribute) : undefined;
+  return column?.role === "data" ? column.name : undefined;
 }
 
 function queryText({ type, constant }: Expression): string {

@@ -2,6 +2,7 @@ import type { AnalyzedQuery } from "../analysis/analyze.ts";
 import type { Emitter } from "../emit/emitter.ts";
 import type { Attribute } from "../plan/expression.ts";
 import type { Plan } from "../plan/plan.ts";
+import { inputsOf, mapInputs } from "../plan/traversal.ts";
 import { singleValuedIn } from "../pushdown/single-valued.ts";
 import { delegateSearches } from "./delegate-searches.ts";
 import { pruneColumns } from "./prune-columns.ts";
@@ -13,7 +14,7 @@ import { pushLimits } from "./push-limits.ts";
 export function optimize({ plan, columns, order }: AnalyzedQuery, emitter: Emitter, pushdown: boolean): Plan {
   const output = [...columns, ...order].map(({ attribute }) => attribute);
   const searched = delegateSearches(plan, emitter);
-  if (!pushdown) return pruneColumns(searched, output);
+  if (!pushdown) return pruneColumns(withKnnSearches(searched), output);
 
   let singleValued: ReadonlySet<Attribute> | undefined;
   const filtered = pushFilters(searched, (attribute) => {
@@ -21,4 +22,16 @@ export function optimize({ plan, columns, order }: AnalyzedQuery, emitter: Emitt
     return singleValued.has(attribute);
   });
   return pushAggregates(pruneColumns(pushLimits(filtered), output), emitter);
+}
+
+/** A cluster's kNN search may be approximate, so it is sent without pushdown too, for the rows to be the same. */
+function withKnnSearches(plan: Plan): Plan {
+  const isSent = plan.kind === "limit" && plan.isSearch && asksForNearness(plan);
+  return isSent ? pushLimits(pushFilters(plan, () => false)) : mapInputs(plan, withKnnSearches);
+}
+
+function asksForNearness(plan: Plan): boolean {
+  return plan.kind === "scan"
+    ? [...plan.columns.values()].some(({ role }) => role === "nearness")
+    : inputsOf(plan).some(asksForNearness);
 }

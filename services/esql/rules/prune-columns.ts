@@ -30,7 +30,7 @@ export function pruneColumns(root: Plan, output: Iterable<Attribute>): Plan {
         return { ...plan, input: held(plan.input, plus(needed, plan.keys, keysOf(plan.order))) };
       case "rank":
         if (!needed.has(plan.attribute)) return prune(plan.input, needed);
-        return { ...plan, input: held(plan.input, plus(needed, keysOf(plan.order))) };
+        return { ...plan, input: held(plan.input, plus(needed, plan.keys ?? [], keysOf(plan.order))) };
       case "expand": {
         const place =
           plan.place && (needed.has(plan.place.row) || needed.has(plan.place.position)) ? plan.place : undefined;

@@ -93,6 +93,10 @@ export type Command =
   | Variant<"sample", { probability: Expression }>
   | Variant<"dedup">
   | Variant<"fork", { branches: readonly (readonly Command[])[] }>
+  | Variant<
+      "fuse",
+      { method: "rrf" | "linear"; score?: Name; group?: Name; keys?: readonly Name[]; options?: MapLiteral }
+    >
   /** `on` holds key names, or one condition. */
   | Variant<"join", { type: "lookup" | "left" | "inner"; right: SourcePattern | Subquery; on: readonly Expression[] }>
   | UnsupportedCommand;

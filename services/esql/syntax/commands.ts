@@ -1,6 +1,6 @@
 import { closestNames } from "../../language/closest-names.ts";
 import type { Command, CommandOf, SortItem } from "./ast.ts";
-import { parseLiteral, parseText } from "./constants.ts";
+import { parseLiteral, parseMap, parseText } from "./constants.ts";
 import type { Cursor } from "./cursor.ts";
 import { parseExpression, parsePrimary } from "./expressions.ts";
 import { parseAggregateField, parseFields } from "./fields.ts";
@@ -26,6 +26,7 @@ const PARSERS: Readonly<Record<ProcessingCommandName, (cursor: Cursor) => Body>>
   DROP: (cursor) => ({ kind: "drop", patterns: cursor.separatedBy(",", parseNamePattern) }),
   EVAL: (cursor) => ({ kind: "eval", fields: parseFields(cursor) }),
   FORK: parseFork,
+  FUSE: parseFuse,
   GROK: parseGrok,
   INLINE: (cursor) => {
     cursor.expect("STATS", "STATS after INLINE");
@@ -128,6 +129,23 @@ function parseFork(cursor: Cursor): Body {
   } while (cursor.key === "(");
   if (cursor.key === ",") cursor.unexpected("another branch or [|]", "No comma stands between branches");
   return { kind: "fork", branches };
+}
+
+function parseFuse(cursor: Cursor): Body {
+  const method = !cursor.accept("RRF") && cursor.accept("LINEAR") ? "linear" : "rrf";
+  let body: WithoutSpan<CommandOf<"fuse">> = { kind: "fuse", method };
+  const by = (word: string): boolean => {
+    if (!cursor.accept(word)) return false;
+    cursor.expect("BY", `BY after ${word}`);
+    return true;
+  };
+  for (;;) {
+    if (!body.score && by("SCORE")) body = { ...body, score: parseName(cursor) };
+    else if (!body.group && by("GROUP")) body = { ...body, group: parseName(cursor) };
+    else if (!body.keys && by("KEY")) body = { ...body, keys: cursor.separatedBy(",", () => parseName(cursor)) };
+    else if (!body.options && cursor.accept("WITH")) body = { ...body, options: cursor.nested(parseMap) };
+    else return body;
+  }
 }
 
 function parseJoin(cursor: Cursor, type: CommandOf<"join">["type"]): Body {

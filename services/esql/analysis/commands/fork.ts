@@ -37,6 +37,7 @@ export async function fork(
   pipeline.plan = around(stacked.plan);
   pipeline.columns = stacked.columns;
   pipeline.order = order;
+  pipeline.sourceColumns = undefined;
   pipeline.limited = parts.every((part) => part.pipeline.limited);
   pipeline.hasUnknownColumns = stacked.hasUnknownColumns;
 }

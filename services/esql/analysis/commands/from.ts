@@ -4,9 +4,10 @@ import { compareScalars } from "../../../../connectors/contract/scalar.ts";
 import type { Table } from "../../../../connectors/contract/table.ts";
 import { suggestion } from "../../../language/closest-names.ts";
 import { type Attribute, literal } from "../../plan/expression.ts";
+import { NO_SCORE } from "../../search/conditions.ts";
 import type { CommandOf, Name, SourcePattern, Span } from "../../syntax/ast.ts";
 import type { Analysis } from "../analysis.ts";
-import { Pipeline, unknownSource } from "../pipeline.ts";
+import { type NamedColumn, Pipeline, unknownSource } from "../pipeline.ts";
 import { namesIn, Stack, type StackedPart } from "../stack.ts";
 import { inlineView } from "../views.ts";
 
@@ -43,6 +44,13 @@ export async function from(
       name,
       pipeline.columns.get(name) ?? pipeline.compute(literal(wanted.get(name)?.type ?? "null", null), name, span),
     );
+  }
+  if (wanted.has("_score")) {
+    const isScored = parts.slice(tables?.length).some((part) => part.pipeline.columns.has("_score"));
+    const score = isScored
+      ? (pipeline.columns.get("_score") as NamedColumn)
+      : pipeline.compute(NO_SCORE, "_score", span);
+    pipeline.columns.set("_score", { ...score, scoring: { parts: [] } });
   }
   // Names that no source has come last.
   for (const name of unmapped) {

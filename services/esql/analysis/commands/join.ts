@@ -1,7 +1,7 @@
 import type { Comparison } from "../../../../connectors/contract/predicate.ts";
 import { MIRRORED } from "../../../../connectors/contract/predicate.ts";
 import { COMPARISONS } from "../../functions/comparison.ts";
-import { conjunctsOf } from "../../plan/expression.ts";
+import { conjunctsOf, type Expression } from "../../plan/expression.ts";
 import type { JoinCondition } from "../../plan/plan.ts";
 import { withConditions } from "../../plan/traversal.ts";
 import type * as ast from "../../syntax/ast.ts";
@@ -9,6 +9,7 @@ import { resolveCondition } from "../expressions.ts";
 import { joinCondition } from "../join-keys.ts";
 import { type NamedColumn, Pipeline } from "../pipeline.ts";
 import { from } from "./from.ts";
+import { conjunctsIn } from "./where.ts";
 
 export async function join(command: ast.CommandOf<"join">, left: Pipeline): Promise<void> {
   const { analysis } = left;
@@ -65,6 +66,15 @@ function compare(
 async function conditionsOf(command: ast.CommandOf<"join">, left: Pipeline, right: Pipeline): Promise<JoinCondition[]> {
   const { problems } = left.analysis;
   const on: JoinCondition[] = [];
+  let misplaced = false;
+  const refuseLeft = (node: ast.Expression): Expression | undefined => {
+    if (node.kind !== "name" || right.columns.has(node.name) || !left.columns.has(node.name)) return undefined;
+    misplaced = true;
+    return problems.add(
+      node.span,
+      `JOIN ON can only compare the left column [${node.name}] with a right column, in conditions joined by AND. Compute or filter it before the join`,
+    );
+  };
   for (const node of command.on.flatMap(conjunctsIn)) {
     const comparison = node.kind === "call" ? COMPARISONS.get(node.name) : undefined;
     const [a, b] = node.kind === "call" ? node.args : [];
@@ -87,16 +97,12 @@ async function conditionsOf(command: ast.CommandOf<"join">, left: Pipeline, righ
           : compare(b, MIRRORED[comparison], a, node.span, left, right)),
       );
     } else if (!left.hasUnknownColumns) {
-      const condition = await resolveCondition(node, right);
+      const condition = await resolveCondition(node, right, { isOverGroups: false, resolve: refuseLeft });
       right.plan = withConditions(right.plan, conjunctsOf(condition));
     }
   }
-  if (on.length === 0 && !left.hasUnknownColumns) {
+  if (on.length === 0 && !misplaced && !left.hasUnknownColumns) {
     problems.add(command.span, "JOIN ON must compare at least one column of the left side with one of the right side");
   }
   return on;
-}
-
-function conjunctsIn(node: ast.Expression): ast.Expression[] {
-  return node.kind === "call" && node.name === "AND" ? node.args.flatMap(conjunctsIn) : [node];
 }

@@ -1,9 +1,8 @@
 import { VERSION } from "../../../version.ts";
-import { conjunctsOf, literal } from "../../plan/expression.ts";
-import { withConditions } from "../../plan/traversal.ts";
+import { literal } from "../../plan/expression.ts";
 import type { CommandOf, Field } from "../../syntax/ast.ts";
 import type { Analysis } from "../analysis.ts";
-import { resolve, resolveCondition } from "../expressions.ts";
+import { resolve } from "../expressions.ts";
 import { type NamedColumn, Pipeline } from "../pipeline.ts";
 import { INVALID } from "../problems.ts";
 
@@ -39,14 +38,6 @@ export function nameOfField({ name, expression, span }: Field, { analysis }: Pip
 export async function computeField(field: Field, pipeline: Pipeline): Promise<NamedColumn> {
   const value = await resolve(field.expression, pipeline);
   return pipeline.compute(value, nameOfField(field, pipeline), field.expression.span);
-}
-
-export async function where({ condition }: CommandOf<"where">, pipeline: Pipeline): Promise<void> {
-  const resolved = await resolveCondition(condition, pipeline);
-  pipeline.plan = withConditions(
-    pipeline.plan,
-    conjunctsOf(resolved).filter(({ constant }) => constant !== true),
-  );
 }
 
 export async function sample({ probability }: CommandOf<"sample">, pipeline: Pipeline): Promise<void> {

@@ -21,6 +21,7 @@ export async function stats(command: ast.CommandOf<"stats">, pipeline: Pipeline)
   pipeline.columns = groups.columns;
   pipeline.order = [];
   pipeline.sort = undefined;
+  pipeline.sourceColumns = undefined;
   pipeline.hasUnknownColumns = false;
 }
 

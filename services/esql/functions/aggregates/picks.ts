@@ -93,6 +93,21 @@ function edgeInTime(name: string, by: "FIRST" | "LAST", result: number): Derived
   });
 }
 
+export const firstPresent: AggregateFunction = defineAggregate({
+  name: "$FIRST_PRESENT",
+  group: "internal",
+  summary: "The cell of the row with the least `position`, among those that have a value.",
+  parameters: [
+    { name: "field", accepts: ANY_VALUE },
+    { name: "position", accepts: ["long"] },
+  ],
+  returns: "first",
+  state: ([field, position], { over }) =>
+    over(sql`arg_min(${asList(field)}, ${position.sql})`, sql`${field.sql} IS NOT NULL`),
+  finish: (state) => ({ sql: state, list: true }),
+  examples: [],
+});
+
 export const picks: readonly FunctionDefinition[] = [
   defineAggregate({
     name: "VALUES",

@@ -9,21 +9,36 @@ import { allowedEdits, type MatchOptions, requiredWords } from "./match-options.
 
 const MAX_WORDS = 1024;
 
-/** MATCH on strings. The words may come from different values of a multi-value. */
-export function matchWordsSql(field: Operand, query: string, options: MatchOptions, { bind }: CallContext): Sql {
-  const ownAnalyzer = field.type === "text" ? "standard" : "keyword";
-  // As on an index, the option changes how the query is split, not the field.
+/** What to give for a row, from whether it matches and a test for each word. */
+type Outcome = (matches: Sql, found: readonly Sql[]) => Sql;
+
+/** As on an index, the `analyzer` option changes how the query is split, not the field. */
+export function queryWords(query: string, options: MatchOptions, ownAnalyzer: string): string[] {
   const words = analyzerNamed(String(options.analyzer ?? ownAnalyzer)).words(query);
-  if (words.length === 0) return options.zero_terms_query === "all" ? sql`true` : sql`false`;
   if (words.length > MAX_WORDS) throw new CallProblem(`the query has more than ${MAX_WORDS} words`);
+  return words;
+}
+
+/** MATCH on strings. The words may come from different values of a multi-value. A row that fails may give null. */
+export function matchWordsSql(
+  field: Operand,
+  query: string,
+  options: MatchOptions,
+  { bind }: CallContext,
+  outcome: Outcome = (matches) => matches,
+): Sql {
+  const ownAnalyzer = field.type === "text" ? "standard" : "keyword";
+  const words = queryWords(query, options, ownAnalyzer);
+  if (words.length === 0) return outcome(options.zero_terms_query === "all" ? sql`true` : sql`false`, [sql`true`]);
   const required = requiredWords(options, words.length);
   const enough = (tests: readonly Sql[]): Sql =>
     required === 1 ? anyOf(tests) : sql`list_sum([${tests}]::INTEGER[]) >= ${required}`;
-  const found = (list: Sql): Sql => enough(words.map((word) => holdsWordSql(list, word, options)));
+  const judged = (tests: readonly Sql[]): Sql => outcome(enough(tests), tests);
+  const found = (list: Sql): Sql => judged(words.map((word) => holdsWordSql(list, word, options)));
   const isExact = words.every((word) => allowedEdits(options, word) === 0);
 
   if (field.type !== "text") {
-    if (isExact && !field.list) return enough(words.map((word) => sql`${field.sql} = ${text(word)}`));
+    if (isExact && !field.list) return judged(words.map((word) => sql`${field.sql} = ${text(word)}`));
     return found(asList(field));
   }
   const analyzer = analyzerNamed(ownAnalyzer);

@@ -65,7 +65,7 @@ test.each([
   ["inline stats n = COUNT() WHERE a", { kind: "inline_stats", aggregates: [{ filter: { name: "a" } }] }],
   ['DISSECT a "%{b}" append_separator = ","', { pattern: { value: "%{b}" }, appendSeparator: "," }],
   ["LEFT OUTER JOIN (FROM u) ON a, b", { type: "left", right: { kind: "subquery" }, on: [{}, {}] }],
-  ["FORK (WHERE a | LIMIT 1) (FUSE)", { branches: [[{}, { kind: "limit" }], [{ kind: "unsupported", name: "FUSE" }]] }],
+  ["FORK (WHERE a | LIMIT 1) (FUSE)", { branches: [[{}, { kind: "limit" }], [{ kind: "fuse", method: "rrf" }]] }],
   ['ENRICH _any:p ON a WITH b = "|" | LIMIT 1', { kind: "unsupported", name: "ENRICH", span: { start: 9, end: 40 } }],
 ])("%s", (text, command) => {
   expect(commandOf(text)).toMatchObject(command);

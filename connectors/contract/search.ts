@@ -1,0 +1,52 @@
+import type { JsonObject } from "./json.ts";
+import type { Metric } from "./values/similarity.ts";
+
+export type SearchOptions = Readonly<Record<string, string | number | boolean>>;
+
+/** A condition, and a score for the rows that meet it, that only the source can work out. */
+export type Search = FieldSearch | BoolSearch | BestSearch | DslSearch;
+
+/** Judged with the source's own analyzers. */
+export interface FieldSearch {
+  readonly kind: "match" | "match_phrase" | "wildcard" | "regexp" | "range" | "exists";
+  readonly field: string;
+  /** The words or the pattern. `range` and `exists` ignore it. */
+  readonly query: string;
+  /** Options of the Query DSL clause of the same name. */
+  readonly options: SearchOptions;
+}
+
+/** Its score is the sum over those of `should` that match, of which there must be `least`. */
+export interface BoolSearch {
+  readonly kind: "bool";
+  readonly filter?: readonly Search[];
+  readonly mustNot?: readonly Search[];
+  readonly should?: readonly Search[];
+  readonly least: number;
+}
+
+/** Matches if one of them does, with the highest of their scores. */
+export interface BestSearch {
+  readonly kind: "best";
+  readonly searches: readonly Search[];
+}
+
+/** A clause of Query DSL, as the user sent it. */
+export interface DslSearch {
+  readonly kind: "dsl";
+  readonly clause: JsonObject;
+}
+
+/** How near a field's vector is to a given one. A limit on the nearest rows may be met approximately. */
+export interface Nearness {
+  readonly field: string;
+  readonly vector: Float32Array;
+  /** For a field whose mapping names none. */
+  readonly metric: Metric;
+  /** The least similarity, or the greatest distance, that counts as near. */
+  readonly threshold?: number;
+  /** These tune an approximate search. */
+  readonly candidates?: number;
+  readonly oversample?: number;
+  readonly visitPercentage?: number;
+}

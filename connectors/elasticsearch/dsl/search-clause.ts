@@ -1,0 +1,76 @@
+import type { FieldSearch, Nearness, Search } from "../../contract/search.ts";
+import type { Dialect } from "../client/dialect.ts";
+import { isText } from "../mapping/field.ts";
+import type { Schema } from "../mapping/schema.ts";
+import { type Clause, MATCH_ALL, MATCH_NONE } from "./clause.ts";
+
+const MOST_CANDIDATES = 10_000;
+
+export function searchClause(search: Search, schema: Schema): Clause {
+  const clauses = (searches: readonly Search[] | undefined): Clause[] | undefined =>
+    searches?.map((each) => searchClause(each, schema));
+  switch (search.kind) {
+    case "dsl":
+      return { bool: { filter: [search.clause] } };
+    case "best":
+      return { dis_max: { queries: clauses(search.searches) } };
+    case "bool": {
+      const { filter, mustNot, should, least } = search;
+      if (least > (should?.length ?? 0)) return MATCH_NONE;
+      // With no clause at all, a `bool` would score 1.
+      const required = clauses(filter) ?? (least === 0 ? [MATCH_ALL] : undefined);
+      const minimum_should_match = should && least;
+      return { bool: { filter: required, must_not: clauses(mustNot), should: clauses(should), minimum_should_match } };
+    }
+    default:
+      return fieldClause(search, schema);
+  }
+}
+
+function fieldClause({ kind, field: column, query, options }: FieldSearch, schema: Schema): Clause {
+  const field = schema.fields.get(column);
+  if (!field) return MATCH_NONE;
+  switch (kind) {
+    case "exists":
+      return { exists: { field: field.name, ...options } };
+    case "range":
+      return { range: { [field.name]: options } };
+    case "wildcard":
+    case "regexp":
+      return { [kind]: { [field.name]: { ...options, value: query } } };
+    default: {
+      // Words that are no number or date match nothing in such a field, rather than failing.
+      const lenient = isText(field.type) ? undefined : true;
+      return { [kind]: { [field.name]: { lenient, ...options, query } } };
+    }
+  }
+}
+
+/** The `k` nearest of the documents that match `filter`. Outside the clause, a filter would thin out those `k`. */
+export function knnClause(
+  field: string,
+  nearness: Nearness,
+  k: number,
+  filter: Clause,
+  { distribution }: Dialect,
+): Clause {
+  const { candidates, oversample, visitPercentage } = nearness;
+  const vector = [...nearness.vector];
+  const among = filter === MATCH_ALL ? undefined : filter;
+  if (distribution === "opensearch") {
+    const method_parameters = candidates === undefined ? undefined : { ef_search: Math.max(k, candidates) };
+    const rescore = oversample === undefined ? undefined : { oversample_factor: oversample };
+    return { knn: { [field]: { vector, k, filter: among, method_parameters, rescore } } };
+  }
+  return {
+    knn: {
+      field,
+      query_vector: vector,
+      k,
+      num_candidates: Math.min(Math.max(k, candidates ?? Math.ceil(1.5 * k)), MOST_CANDIDATES),
+      filter: among,
+      visit_percentage: visitPercentage,
+      rescore_vector: oversample === undefined ? undefined : { oversample },
+    },
+  };
+}

@@ -1,0 +1,30 @@
+import { sameColumn } from "../../contract/column.ts";
+import { keepMatching } from "../../contract/predicate-sql.ts";
+import type { QueryContext } from "../../contract/query-context.ts";
+import { sql } from "../../contract/sql.ts";
+import type { ScanRequest } from "../../contract/table.ts";
+import { type Chunk, spoolBatch } from "./spool-batch.ts";
+
+/** How many of the rows pass the filters. Judging the hits themselves is surer and cheaper than a probe. */
+export async function passingRows(
+  chunks: readonly Chunk[],
+  { columns, filters }: ScanRequest,
+  { spool, database }: QueryContext,
+): Promise<number> {
+  if (filters.length === 0) return chunks.reduce((total, { rows }) => total + rows, 0);
+  const types = columns.map(({ type }) => type);
+  let total = 0;
+  for (const chunk of chunks) {
+    const batch = await spoolBatch([chunk], types, spool);
+    try {
+      const kept = keepMatching(batch.sql, filters, (needed) => {
+        const at = columns.findIndex((column) => sameColumn(column, needed));
+        return { sql: sql`c${at}`, list: batch.lists[at] === true };
+      });
+      total += Number((await database.rows(sql`SELECT count(*) FROM (${kept})`))[0]?.[0]);
+    } finally {
+      await batch.release();
+    }
+  }
+  return total;
+}

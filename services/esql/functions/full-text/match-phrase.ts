@@ -1,0 +1,38 @@
+import { allOf, type Sql, sql, text } from "../../../../connectors/contract/sql.ts";
+import type { CallContext, Operand } from "../definition.ts";
+import { anyValueSql } from "../pattern-operators.ts";
+import { rowScript } from "../string/row-script.ts";
+import { analyzerNamed } from "./analyzers.ts";
+import type { MatchOptions } from "./match-options.ts";
+import { queryWords } from "./match-words.ts";
+
+/** MATCH_PHRASE on text. A phrase lies within one value of a multi-value. */
+export function matchPhraseSql(field: Operand, query: string, options: MatchOptions, context: CallContext): Sql {
+  const phrase = queryWords(query, options, "standard");
+  if (phrase.length === 0) return options.zero_terms_query === "all" ? sql`true` : sql`false`;
+  const analyzer = analyzerNamed("standard");
+  const slop = Number(options.slop ?? 0);
+  return anyValueSql(field, (value) => {
+    const normalised = analyzer.normalisedSql(value);
+    const spaced = sql`' ' || array_to_string(${analyzer.wordsSql(normalised)}, ' ') || ' '`;
+    const verdict =
+      slop === 0
+        ? sql`contains(${spaced}, ${text(` ${phrase.join(" ")} `)})`
+        : sql`${rowScript(context, [value], (each) => String(holdsLoosely(analyzer.words(each), phrase, slop)))} = 'true'`;
+    // Splitting is slow, and a substring test rules out most rows.
+    return sql`CASE WHEN ${allOf(phrase.map((word) => sql`contains(${normalised}, ${text(word)})`))} THEN ${verdict} END`;
+  });
+}
+
+/** Whether each word of the phrase can be found, from some start, at most `slop` places after its own. */
+function holdsLoosely(words: readonly string[], phrase: readonly string[], slop: number): boolean {
+  const fitsFrom = (start: number): boolean => {
+    const taken = new Map<string, number>();
+    return phrase.every((word, at) => {
+      const found = words.indexOf(word, Math.max(start + at, (taken.get(word) ?? -1) + 1));
+      taken.set(word, found);
+      return found >= 0 && found <= start + at + slop;
+    });
+  };
+  return words.some((word, position) => phrase.some((each, at) => each === word && fitsFrom(position - at)));
+}

@@ -1,0 +1,198 @@
+import type { ColumnType } from "../../../connectors/contract/column.ts";
+import { formatIsoInstant } from "../../../connectors/contract/dates/iso.ts";
+import { SluiceError } from "../../../connectors/contract/errors.ts";
+import type { SearchOptions } from "../../../connectors/contract/search.ts";
+import { matchesWildcard } from "../../../connectors/contract/wildcard.ts";
+import { boundsOf, instantOf, rangeTest } from "../../filter/value-tests.ts";
+import { CallProblem, type QueryEnvironment } from "../functions/definition.ts";
+import { requiredWords } from "../functions/full-text/match-options.ts";
+import { valueTest } from "../functions/full-text/match-value.ts";
+import { matchTerms } from "../functions/full-text.ts";
+import { atLeast, bestScore, scored, scoreIf } from "../functions/scoring.ts";
+import { parseLuceneRegex } from "../patterns/lucene-regex.ts";
+import { call, type Expression, literal, type Site } from "../plan/expression.ts";
+import { type Constant, INSTANT, isOneOf, STRING } from "../types.ts";
+import { type Bounds, type Clause, type Group, type Leaf, literalPattern } from "./clause.ts";
+import { junctionOf, NO_SCORE, named, scoresIn, sumOf } from "./conditions.ts";
+
+export interface QueryStringScope {
+  readonly fields: ReadonlyMap<string, Expression>;
+  /** Names or patterns, each perhaps with a boost, as in `title^2`. */
+  readonly defaultFields: readonly string[];
+  readonly options: SearchOptions;
+  readonly environment: QueryEnvironment;
+  readonly site: Site;
+  /** Told of a name that no source has. Such a field matches nothing. */
+  unknown(name: string): void;
+}
+
+interface Scored {
+  readonly verdict: Expression;
+  readonly score: Expression;
+}
+
+type Options = Readonly<Record<string, string | number | boolean | undefined>>;
+
+const MOST_TESTS = 1024;
+
+/** A query string as a condition made of searches of single fields, which a cluster and a scan can both judge. */
+export function conditionOf(clause: Clause, scope: QueryStringScope): Expression {
+  const { verdict, score } = new Translation(scope).translate(clause, Number(scope.options.boost ?? 1), true);
+  return call(scored, "boolean", [verdict, score], scope.site);
+}
+
+class Translation {
+  readonly #scope: QueryStringScope;
+  #tests = 0;
+
+  constructor(scope: QueryStringScope) {
+    this.#scope = scope;
+  }
+
+  translate(clause: Clause, outerBoost: number, isWhole = false): Scored {
+    const boost = outerBoost * (clause.boost ?? 1);
+    const least = isWhole ? this.#scope.options.minimum_should_match : undefined;
+    return clause.kind === "group" ? this.#group(clause, boost, least) : this.#leaf(clause, boost, least);
+  }
+
+  #group(group: Group, boost: number, rule: Options[string]): Scored {
+    const { site } = this.#scope;
+    const each = (clauses: readonly Clause[]): Scored[] => clauses.map((clause) => this.translate(clause, boost));
+    const [must, should, mustNot] = [each(group.must), each(group.should), each(group.mustNot)];
+    const isOptional = must.length > 0 || (should.length === 0 && mustNot.length > 0);
+    const byRule = rule !== undefined && should.length > 0;
+    const least = byRule ? requiredWords({ minimum_should_match: rule }, should.length) : Number(!isOptional);
+    const choices = should.map(({ verdict }) => verdict);
+    const enough =
+      least > 1
+        ? call(atLeast, "boolean", [literal("integer", BigInt(least)), ...choices], site)
+        : junctionOf("OR", choices, site);
+    const conditions = [
+      ...must.map(({ verdict }) => verdict),
+      ...mustNot.map(({ verdict }) => named("NOT", "boolean", [verdict], site)),
+      ...(least > 0 ? [enough] : []),
+    ];
+    const verdict = junctionOf("AND", conditions, site);
+    const total = sumOf(
+      [...must, ...should].map(({ score }) => score),
+      site,
+    );
+    const isImplied =
+      total === NO_SCORE || (conditions.length === 1 && least <= 1 && (least === 1 || should.length === 0));
+    return { verdict, score: isImplied ? total : call(scoreIf, "double", [verdict, total], site) };
+  }
+
+  /** Among several fields, the best one gives the score. */
+  #leaf(leaf: Leaf, boost: number, least: Options[string]): Scored {
+    const { site, fields, defaultFields, options, unknown } = this.#scope;
+    const patterns = leaf.field === undefined ? defaultFields : [leaf.field];
+    if (leaf.kind === "exists" && patterns.includes("*"))
+      return { verdict: literal("boolean", true), score: literal("double", boost) };
+    if (leaf.kind === "wildcard" && options.allow_leading_wildcard === false && /^[*?]/.test(leaf.text)) {
+      throw new CallProblem(`[${leaf.text}] starts with a wildcard, which [allow_leading_wildcard] forbids`);
+    }
+    if (leaf.kind === "regexp") parseLuceneRegex(leaf.text);
+    const tests = patterns.flatMap((written) => {
+      const [, pattern = written, weight = "1"] = /^(.*)\^(\d+(?:\.\d+)?)$/s.exec(written) ?? [];
+      const isLenient = options.lenient ?? pattern.includes("*");
+      if (!pattern.includes("*") && !fields.has(pattern)) unknown(pattern);
+      return [...fields]
+        .filter(([name]) => matchesWildcard(pattern, name))
+        .flatMap(([name, field]) => {
+          const test = this.#test(leaf, field, boost * Number(weight), least);
+          if (test || isLenient) return test ?? [];
+          const what = "text" in leaf ? `${leaf.kind === "words" ? "value" : leaf.kind} [${leaf.text}]` : "range";
+          throw new CallProblem(`the ${field.type} field [${name}] cannot be searched for the ${what}`);
+        });
+    });
+    this.#tests += tests.length;
+    if (this.#tests > MOST_TESTS) {
+      throw new CallProblem(
+        `the query makes more than ${MOST_TESTS} tests of fields. Name the fields, or set [default_field]`,
+      );
+    }
+    const scores = tests.flatMap((test) => scoresIn(test, false));
+    const score = scores.length > 1 ? call(bestScore, "double", scores, site) : sumOf(scores, site);
+    return { verdict: junctionOf("OR", tests, site), score };
+  }
+
+  /** Undefined if the field's type cannot hold what is looked for. */
+  #test(leaf: Leaf, field: Expression, boost: number, least: Options[string]): Expression | undefined {
+    const { options, environment } = this.#scope;
+    const isString = isOneOf(field.type, STRING);
+    if (leaf.kind === "exists") return this.#terms(field, "exists", "", { boost });
+    if (leaf.kind === "range") return this.#range(field, leaf.bounds, boost);
+    const { text } = leaf;
+    if (leaf.kind === "wildcard" || leaf.kind === "regexp") {
+      const ignoresCase = leaf.kind === "wildcard" && (field.type === "text" || options.case_insensitive);
+      const own = { boost, rewrite: options.rewrite, case_insensitive: ignoresCase || undefined };
+      const states = leaf.kind === "regexp" ? options.max_determinized_states : undefined;
+      return isString ? this.#terms(field, leaf.kind, text, { ...own, max_determinized_states: states }) : undefined;
+    }
+    if (isOneOf(field.type, INSTANT)) return this.#range(field, { gte: text, lte: text }, boost);
+    if (!isString && !valueTest(field.type as ColumnType, literal("keyword", text), environment.timeZone))
+      return undefined;
+    if (field.type === "keyword" && options.case_insensitive) {
+      return this.#terms(field, "wildcard", literalPattern(text), { boost, case_insensitive: true });
+    }
+    if (leaf.kind === "phrase" && field.type === "text") {
+      const analyzer = options.quote_analyzer ?? options.analyzer;
+      return this.#match("MATCH_PHRASE", field, text, { boost, analyzer, slop: leaf.slop ?? options.phrase_slop });
+    }
+    const fuzziness =
+      leaf.kind === "words" && leaf.fuzziness === "default"
+        ? (options.fuzziness ?? "AUTO")
+        : "fuzziness" in leaf
+          ? leaf.fuzziness
+          : undefined;
+    if (!isString) return fuzziness === undefined ? this.#match("MATCH", field, text, { boost }) : undefined;
+    return this.#match("MATCH", field, text, {
+      boost,
+      fuzziness,
+      minimum_should_match: least,
+      analyzer: options.analyzer,
+      operator: options.default_operator,
+      max_expansions: options.fuzzy_max_expansions,
+      prefix_length: options.fuzzy_prefix_length,
+      fuzzy_transpositions: options.fuzzy_transpositions,
+      auto_generate_synonyms_phrase_query: options.auto_generate_synonyms_phrase_query,
+    });
+  }
+
+  /** Dates are worked out here, so that `now` is one instant for every source and every page. */
+  #range(field: Expression, written: Bounds, boost: number): Expression | undefined {
+    const { options, environment } = this.#scope;
+    const zone = { time_zone: options.time_zone ?? environment.timeZone };
+    try {
+      const instants = (): [string, string][] =>
+        boundsOf(written).map((bound) => [
+          bound.key,
+          formatIsoInstant(instantOf(bound, zone, environment.now), "date_nanos"),
+        ]);
+      const bounds = isOneOf(field.type, INSTANT)
+        ? { ...Object.fromEntries(instants()), format: "strict_date_optional_time_nanos" }
+        : written;
+      rangeTest({ role: "data", name: "field", type: field.type as ColumnType }, bounds, environment.now);
+      return this.#terms(field, "range", "", { ...bounds, boost });
+    } catch (error) {
+      if (error instanceof SluiceError) return undefined;
+      throw error;
+    }
+  }
+
+  #match(name: "MATCH" | "MATCH_PHRASE", field: Expression, text: string, options: Options): Expression {
+    return named(name, "boolean", [field, literal("keyword", text), mapOf(options)], this.#scope.site);
+  }
+
+  #terms(field: Expression, kind: string, text: string, options: Options): Expression {
+    const args = [field, literal("keyword", text), mapOf(options), literal("keyword", kind)];
+    return call(matchTerms, "boolean", args, this.#scope.site);
+  }
+}
+
+function mapOf(options: Options): Expression {
+  return literal(
+    "map",
+    new Map(Object.entries(options).filter(([, value]) => value !== undefined) as [string, Constant][]),
+  );
+}
