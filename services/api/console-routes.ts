@@ -15,10 +15,16 @@ interface FunctionEntry {
 export function consoleRoutes({ engine }: Sluice): Route[] {
   const base = "/_console/functions";
   return [
-    { method: "get", path: `${base}/esql`, handle: () => ({ functions: esqlFunctions() }) },
+    {
+      method: "get",
+      summary: "The ES|QL functions that the console completes",
+      path: `${base}/esql`,
+      handle: () => ({ functions: esqlFunctions() }),
+    },
     {
       method: "get",
       path: `${base}/sql`,
+      summary: "The SQL functions that the console completes",
       handle: async ({ signal }) => ({ functions: await engine.query(signal, sqlFunctions) }),
     },
   ];

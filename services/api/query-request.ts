@@ -54,7 +54,12 @@ export function readQueryRequest(body: unknown, server: Settings): EsqlRequest &
   const given = checkBody(queryBody, body, "esql/query");
   const { settings } = given;
   const query = requiredQuery(given.query);
-  refuseIfAsked("tables", given.tables, "use LOOKUP JOIN with a dataset or an index");
+  if (given.tables) {
+    throw new SluiceError(
+      "illegal_argument_exception",
+      "[tables] is not supported; use LOOKUP JOIN with a dataset or an index",
+    );
+  }
   return {
     query,
     params: readParameters(given.params),
@@ -71,12 +76,6 @@ export function readQueryRequest(body: unknown, server: Settings): EsqlRequest &
 export function requiredQuery(query: string | null | undefined): string {
   if (query?.trim()) return query;
   throw new SluiceError("action_request_validation_exception", "Validation Failed: 1: [query] is required;");
-}
-
-/** For what Elastic has and Sluice has not. Ignoring it would give another answer than the one asked for. */
-export function refuseIfAsked(name: string, value: unknown, advice: string): void {
-  if (value === undefined || value === null || value === false) return;
-  throw new SluiceError("illegal_argument_exception", `[${name}] is not supported; ${advice}`);
 }
 
 function normalised(

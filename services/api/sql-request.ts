@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { checkBody, fields, textField } from "../../catalog/check-body.ts";
 import type { Settings } from "../../config/settings.ts";
+import type { Json } from "../../connectors/contract/json.ts";
 import { flag } from "../../connectors/storage/check-settings.ts";
 import type { SqlRequest } from "../sql/run-sql.ts";
 import { readSqlParameters } from "../sql/syntax/parameters.ts";
-import { type ResultOptions, refuseIfAsked, requiredQuery } from "./query-request.ts";
+import { type ResultOptions, requiredQuery } from "./query-request.ts";
 
 export const sqlBody = fields({
   query: textField.nullish(),
@@ -18,10 +19,10 @@ export const sqlBody = fields({
 /** Whole numbers in `body` are `bigint`. */
 export function readSqlRequest(body: unknown, server: Settings): SqlRequest & ResultOptions {
   const { query, params, filter, profile, columnar, settings } = checkBody(sqlBody, body, "sql/query");
-  refuseIfAsked("filter", filter, "in SQL, write the condition as a WHERE");
   return {
     query: requiredQuery(query),
     params: readSqlParameters(params),
+    filter: (filter ?? undefined) as Json | undefined,
     pushdown: settings?.pushdown ?? true,
     wildcardsMatchDatasets: settings?.wildcards_match_datasets ?? server.query.wildcards_match_datasets,
     profile: profile ?? false,

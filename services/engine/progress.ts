@@ -56,6 +56,7 @@ export class Progress {
 
 function shareDone(state: Reading | "waiting" | "finished"): number {
   if (typeof state === "string") return state === "finished" ? 1 : 0;
+  if (state.rows === 0) return 0;
   // An estimate can cost a request, so it is made only once somebody watches, and shows from the next report on.
   state.estimating ??= state.scan.estimate().then(
     ({ rows }) => {

@@ -267,6 +267,29 @@ test.each([
   expect([status, body.error.reason]).toEqual([400, expect.stringContaining(reason)]);
 });
 
+test("a kept result is the same in every format as one that is sent at once", async () => {
+  const query = `${TAGS} | EVAL t = "1969-01-01T00:00:00.123Z"::date, ns = "2024-01-01T00:00:00.123456789Z"::date_nanos,
+    ip = TO_IP(["10.0.0.1", "::1"]), u = 18446744073709551615, d = 1e-9, none = null, v = TO_DENSE_VECTOR([0.5, 1.5])`;
+  const extra = { time_zone: "+02:00" };
+  const kept = await post("/_query/async", query, {
+    ...extra,
+    keep_on_completion: true,
+    wait_for_completion_timeout: "1m",
+  });
+  const { id } = await kept.json();
+  await Promise.all(
+    FORMATS.map(async (format) => {
+      const parameters = `?format=${format}&filter_path=columns,values`;
+      const [now, later] = await Promise.all([
+        post(`/_query${parameters}`, query, extra),
+        fetch(`${api.url}/_query/async/${id}${parameters}`),
+      ]);
+      expect([now.status, later.status], format).toEqual([200, 200]);
+      expect(Buffer.from(await later.arrayBuffer()), format).toEqual(Buffer.from(await now.arrayBuffer()));
+    }),
+  );
+});
+
 describe("a result that cannot be whole", () => {
   const spooled = ({ sluice }) =>
     readdirSync(join(sluice.settings.data_dir, "spool"), { recursive: true }).filter((name) => name.includes("."));
