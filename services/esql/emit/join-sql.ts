@@ -37,7 +37,7 @@ function conditionSql({ left, comparison, right }: JoinCondition): Sql {
   return sql`${side(nameOf(left))} ${COMPARISON_SQL[comparison]} ${side(nameOf(right))}`;
 }
 
-/** A row with several key values gets the results of all its groups, in the order of those values. */
+/** A row with several key values gets the results of each of its groups once, in the order of those values. */
 function attachByListsSql(left: Relation, right: Relation, { on, added }: Join): Relation {
   const keys = on.map((key, at) => ({
     ...key,
@@ -47,7 +47,9 @@ function attachByListsSql(left: Relation, right: Relation, { on, added }: Join):
   }));
   let combinations = sql`SELECT DISTINCT ${keys.map((key) => sql`${nameOf(key.left)} AS ${key.whole}`)} FROM held`;
   for (const { left: key, whole, value, position } of keys) {
-    const values = sql`coalesce(${asList({ sql: whole, list: cellOf(left, nameOf(key)).list })}, [NULL])`;
+    const all = asList({ sql: whole, list: cellOf(left, nameOf(key)).list });
+    // Unlike `list_distinct`, this keeps the order.
+    const values = sql`coalesce(list_filter(${all}, lambda item, place: list_position(${all}, item) = place), [NULL])`;
     combinations = sql`SELECT *, unnest(${values}) AS ${value}, unnest(range(len(${values}))) AS ${position} FROM (${combinations})`;
   }
   const positions = keys.map((key) => key.position);

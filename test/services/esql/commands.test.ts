@@ -117,6 +117,8 @@ const cases: [query: string, rows: unknown[][]][] = [
       [5, [1, 3]],
     ],
   ],
+  ["ROW k = [2, 1, 2] | INLINE STATS tenfold = k * 10 BY k | KEEP tenfold", [[[20, 10]]]],
+  ["ROW k = [false, false] | INLINE STATS n = COUNT(*) BY k | KEEP n", [[1]]],
   ["FROM orders | INLINE STATS most = MAX(total) | WHERE id == 1 | KEEP most", [[120]]],
   ["FROM orders | SORT id | LIMIT 2 | INLINE STATS most = MAX(total) | LIMIT 1 | KEEP id, most", [[1, 95]]],
 
