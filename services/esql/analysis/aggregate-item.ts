@@ -1,5 +1,5 @@
 import type { FunctionDefinition } from "../functions/definition.ts";
-import { type Attribute, attributesIn, type Expression, reference, substitute } from "../plan/expression.ts";
+import { type Attribute, attributesIn, type Expression, literal, reference, substitute } from "../plan/expression.ts";
 import type { AggregateCall } from "../plan/plan.ts";
 import type * as ast from "../syntax/ast.ts";
 import { type Aggregation, Calls } from "./calls.ts";
@@ -86,7 +86,8 @@ export class AggregateItem implements Aggregation {
       return this.#problem(node.span, "an IN subquery must stand inside the aggregate function");
     if (node.kind !== "name") return undefined;
     const value = this.#input.read(node);
-    if (value.kind === "literal") return value;
+    // The constant outlives the grouping, but its column does not.
+    if (value.kind === "literal") return value.column ? literal(value.type, value.constant) : value;
     return this.#problem(
       node.span,
       `column [${node.name}] must appear in the STATS BY clause or be used in an aggregate function`,

@@ -28,6 +28,8 @@ export interface Literal {
   readonly kind: "literal";
   readonly type: EsqlType;
   readonly constant: Constant;
+  /** Set if the query named a column that has this value on every row. */
+  readonly column?: Attribute;
 }
 
 export interface Call {

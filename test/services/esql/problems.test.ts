@@ -15,6 +15,7 @@ test.each([
   ["FROM ordrs | WHERE x > 1", "line 1:6: Unknown index [ordrs], did you mean [orders]?"],
   ["FROM orders\n| WHERE totl > 1", "line 2:9: Unknown column [totl], did you mean [total]?"],
   ["FROM orders | KEEP ID | SORT ID", "line 1:20: Unknown column [ID], did you mean [id]?"],
+  ["ROW n = -1 | STATS x = SPACE(n)", "line 1:24: Number parameter cannot be negative, found [-1]"],
   ["FROM orders | KEEP zz*", "line 1:20: No matches found for pattern [zz*]"],
   ["FROM orders | DROP *", "line 1:20: Removing all fields is not allowed [*]"],
   ["FROM orders METADATA _nmae", "line 1:22: unsupported metadata field [_nmae], did you mean [_name]?"],

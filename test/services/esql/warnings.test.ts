@@ -29,6 +29,17 @@ test.each([
   expect((await runEsql(query, { tables: shop(2), pushdown: false })).warnings).toEqual(warnings);
 });
 
+test.each([
+  ['ROW n = -1 | EVAL x = REPEAT("a", n)', "Number parameter cannot be negative"],
+  ['ROW p = "[" | EVAL x = REPLACE("a", p, "b")', "Unclosed character class"],
+  ["FROM orders | LIMIT 1 | EVAL n = 2 | EVAL x = MV_SLICE(tags, n, 1)", "Start offset is greater than end offset"],
+  ["ROW n = -1 | STATS x = SPACE(n) BY n", "Number parameter cannot be negative"],
+])("a bad value in a constant column fails only its rows: %s", async (query, cause) => {
+  const { rows, warnings } = await runEsql(`${query} | KEEP x`, { tables: shop(2) });
+  expect(rows).toEqual([[null]]);
+  expect(warnings[1]).toContain(cause);
+});
+
 test("an expression records its first 20 failures, across batches", async () => {
   const tables = {
     t: { batchRows: 7, columns: { s: "keyword" as const }, rows: Array.from({ length: 50 }, (_, n) => [`x${n}`]) },
