@@ -66,6 +66,10 @@ test.each([
     "FROM orders | LOOKUP JOIN legacy ON id",
     "line 1:37: JOIN left field [id] of type [INTEGER] is incompatible with right field [id] of type [KEYWORD]",
   ],
+  [
+    "ROW n = 1 | LOOKUP JOIN customers ON n + 1 == total",
+    "line 1:38: JOIN ON can only compare the left column [n] with a right column, in conditions joined by AND. Compute or filter it before the join",
+  ],
   ["FROM orders | LOOKUP JOIN customers ON id", "line 1:40: Unknown column [id] in right side of join"],
   [
     "FROM orders | WHERE id IN (FROM empty)",
