@@ -6,12 +6,19 @@ import type { OpenDataset } from "./open-dataset.ts";
 import { DATASET_METADATA } from "./pruning/facts.ts";
 import type { Selection } from "./pruning/select-files.ts";
 
+function unknownColumnHintOf({ name, mappings, settings }: OpenDataset["dataset"]): string | undefined {
+  if (!mappings.dynamic) return `Dataset [${name}] has only the columns that its [mappings] declare`;
+  if (settings.schema_resolution !== "first_file_wins") return undefined;
+  return `Dataset [${name}] takes its columns from its first file. If others have this one, declare it in [mappings], or set [schema_resolution] to [union_by_name]`;
+}
+
 export class FileTable implements Table {
   readonly name: string;
   readonly class = "dataset";
   readonly columns: readonly Column[];
   readonly metadata = DATASET_METADATA;
   readonly searchable = false;
+  readonly unknownColumnHint: string | undefined;
   readonly #source: OpenDataset;
   readonly #shape: Shape;
   readonly #read: Selection[] = [];
@@ -19,6 +26,7 @@ export class FileTable implements Table {
   constructor(source: OpenDataset, shape: Shape) {
     this.name = source.dataset.name;
     this.columns = shape.schema.columns;
+    this.unknownColumnHint = unknownColumnHintOf(source.dataset);
     this.#source = source;
     this.#shape = shape;
   }

@@ -1,6 +1,7 @@
 import { utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { openDataset } from "../../support/datasets.ts";
+import { runEsql } from "../../support/esql.ts";
 import { withContext } from "../../support/scan.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 import { readLocal, typesOf } from "./support.ts";
@@ -25,6 +26,20 @@ test.each([
 ])("%s and %s become %s with a warning", async (first, second, type, warning) => {
   const found = await readLocal({ "1.csv": `a\n${first}\n`, "2.csv": `a\n${second}\n` }, "*.csv", union);
   expect(found).toMatchObject({ types: `a:${type}`, warnings: [expect.stringContaining(warning)] });
+});
+
+test.each([
+  [{}, "FROM d | KEEP zone", /\[zone\]\. Dataset .* first file\. .*\[mappings\].*\[union_by_name\]$/],
+  [{ mappings: { dynamic: false, properties: { a: { type: "long" } } } }, "FROM d | SORT zone", /mappings\] declare$/],
+  [union, "FROM d | KEEP zone", /Unknown column \[zone\]$/],
+  [{}, "FROM d | DROP a | KEEP a", /Unknown column \[a\]$/],
+  [{}, "FROM d | STATS COUNT(*) | KEEP zone", /Unknown column \[zone\]$/],
+])("with %j, the unknown column in %s is explained only if files may have it", async (body, query, message) => {
+  const resource = `file://${scratchFolder(drifting)}/*.csv`;
+  await withContext(async (context) => {
+    const d = await openDataset(context, { resource, ...body });
+    await expect(runEsql(query, { tables: { d } })).rejects.toThrow(message);
+  });
 });
 
 test("a column with no values takes its type from another file, or is a keyword", async () => {
