@@ -3,8 +3,16 @@ import type { Cell } from "../../../connectors/contract/predicate.ts";
 import { asList } from "../../../connectors/contract/predicate-sql.ts";
 import { allOf, joinSql, type Sql, sql } from "../../../connectors/contract/sql.ts";
 import { greatestOfListSql, leastOfListSql } from "../../../connectors/contract/values/ordering.ts";
-import { ANY_VALUE, ORDERED } from "../types.ts";
-import { type CallContext, defineFunction, type Operand, type Parameter, type ScalarFunction } from "./definition.ts";
+import { ANY_VALUE, type Constant, isOneOf, ORDERED, SPAN } from "../types.ts";
+import {
+  type Argument,
+  type CallContext,
+  CallProblem,
+  defineFunction,
+  type Operand,
+  type Parameter,
+  type ScalarFunction,
+} from "./definition.ts";
 
 const CONDITION: Parameter = { name: "condition", accepts: ["boolean"] };
 
@@ -14,6 +22,16 @@ function outcome(name: string): Parameter {
 
 function isCondition(at: number, count: number): boolean {
   return at % 2 === 0 && at < count - 1;
+}
+
+const CASE_VALUE: Parameter = { ...outcome("value"), accepts: [...ANY_VALUE, ...SPAN] };
+
+/** Spans exist only as constants, so SQL cannot choose among them. */
+function chosenSpan(args: readonly Argument[]): Constant | undefined {
+  if (!args.some(({ type }) => isOneOf(type, SPAN))) return undefined;
+  const met = args.findIndex(({ constant }, at) => isCondition(at, args.length) && constant === true);
+  if (met >= 0) return args[met + 1]?.constant;
+  return args.length % 2 === 1 ? args.at(-1)?.constant : null;
 }
 
 /** If one outcome is a list, all must be. */
@@ -77,7 +95,8 @@ export const conditionalFunctions: readonly ScalarFunction[] = [
     group: "conditional",
     summary: "The value after the first true condition. A last odd argument is the default; without one it is null.",
     parameters: [CONDITION, outcome("value"), { ...outcome("rest"), optional: true, repeats: true }],
-    parametersFor: (args) => args.map((_, at) => (isCondition(at, args.length) ? CONDITION : outcome("value"))),
+    parametersFor: (args) => args.map((_, at) => (isCondition(at, args.length) ? CONDITION : CASE_VALUE)),
+    fold: chosenSpan,
     returns: "shared",
     handlesNull: true,
     evaluatedWhen: (at, earlier) => {
@@ -86,8 +105,9 @@ export const conditionalFunctions: readonly ScalarFunction[] = [
       const tests = [...conditions.map((each) => sql`${each.sql} IS NOT TRUE`), ...(own ? [own.sql] : [])];
       return tests.length === 0 ? undefined : allOf(tests);
     },
-    toSql: (args) =>
-      choice(
+    toSql: (args, { type }) => {
+      if (isOneOf(type, SPAN)) throw new CallProblem("CASE can choose among time spans only by constant conditions");
+      return choice(
         args.filter((_, at) => !isCondition(at, args.length)),
         (sqlOf) => {
           const words = args.map((operand, at) => {
@@ -96,7 +116,8 @@ export const conditionalFunctions: readonly ScalarFunction[] = [
           });
           return sql`CASE ${joinSql(words, sql``)} END`;
         },
-      ),
+      );
+    },
     examples: [
       { call: 'CASE(1 > 2, "a", 2 > 1, "b", "c")', result: "b" },
       { call: "CASE(null, 1)", result: null },

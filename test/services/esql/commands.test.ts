@@ -96,6 +96,13 @@ const cases: [query: string, rows: unknown[][]][] = [
   ["FROM orders | STATS n = COUNT(*) | EVAL one = 1 | KEEP one", [[1]]],
   ["FROM orders | STATS n = COUNT(*) | WHERE false", []],
 
+  [
+    'ROW t = "2024-01-01"::date, n = 2 | EVAL t = t + CASE(n == 1, 1 day, n == 2, 1 month, 1 year) | KEEP t',
+    [["2024-02-01T00:00:00.000Z"]],
+  ],
+  ['ROW t = "2024-01-01"::date - CASE(null, 1 hour, 2 hours)', [["2023-12-31T22:00:00.000Z"]]],
+  ['ROW t = "2024-01-01"::date + CASE(false, 1 hour)', [[null]]],
+
   // INLINE STATS
   [
     "FROM orders | INLINE STATS sum = SUM(total) BY customer | SORT id | KEEP id, sum",

@@ -16,6 +16,10 @@ test.each([
   ["FROM orders\n| WHERE totl > 1", "line 2:9: Unknown column [totl], did you mean [total]?"],
   ["FROM orders | KEEP ID | SORT ID", "line 1:20: Unknown column [ID], did you mean [id]?"],
   ["ROW n = -1 | STATS x = SPACE(n)", "line 1:24: Number parameter cannot be negative, found [-1]"],
+  [
+    "FROM orders | EVAL at + CASE(id > 1, 1 day)",
+    "line 1:25: CASE can choose among time spans only by constant conditions",
+  ],
   ["FROM orders | KEEP zz*", "line 1:20: No matches found for pattern [zz*]"],
   ["FROM orders | DROP *", "line 1:20: Removing all fields is not allowed [*]"],
   ["FROM orders METADATA _nmae", "line 1:22: unsupported metadata field [_nmae], did you mean [_name]?"],
