@@ -14,6 +14,7 @@ export function filteredTable(table: Table, condition: Condition, pushdown: bool
     metadata: table.metadata,
     searchable: table.searchable,
     profile: () => table.profile(),
+    sampleLists: table.sampleLists?.bind(table),
     scan(request: ScanRequest): Scan {
       const columns = distinct([...request.columns, ...condition.columns]);
       const scan = table.scan({ ...request, columns, filters: [...request.filters, ...filters] });

@@ -84,6 +84,8 @@ export class Planner {
   /** The optimized plan of each statement. */
   async plan(statements: Sql): Promise<Operator[] | Failure> {
     const json = await this.#text(sql`json_serialize_plan(${text(statements)}, optimize := true)`);
+    // That is what comes of a constant whose bytes are not UTF-8, such as a BIT.
+    if (json === "") return { error: true, error_type: "serialization", error_message: "The plan has no JSON" };
     // DuckDB writes infinities bare, which JSON has no word for.
     const valid = json.replace(/"(?:[^"\\]+|\\.)*"|(?<=:)-?(?:Infinity|NAN|NaN)/g, (token) =>
       token.startsWith('"') ? token : "null",

@@ -12,9 +12,13 @@ const CAUSED_BY_THE_QUERY =
 /** DuckDB ends a message with the statement around the fault, and carets under it. */
 const QUOTED_LINE = /\n\n(LINE \d+: .*)\n( *)(\^+)$/;
 
+/** Advice that a statement here cannot follow. */
+const CHANGE_A_SETTING = /(?:, or SET \w+=[^.]*(?=\.)|\s*Use "SET [^"]*"[^.]*\.)/g;
+
 export function parseError(query: string, { error_type, error_message, position }: Failure): SluiceError {
   const at = position === undefined ? undefined : Number(position);
-  const problem = (message: string): SluiceError => problemAt(query, at, message, "parsing_exception");
+  const problem = (message: string): SluiceError =>
+    problemAt(query, at, message.replace(CHANGE_A_SETTING, ""), "parsing_exception");
   if (error_message.includes("cannot have two aliases"))
     return problem(`${error_message}. Write a name with a colon in quotes: "source:index"`);
   if (error_type !== "not implemented" || !error_message.includes("serialized")) return problem(error_message);
@@ -46,8 +50,10 @@ export class StatementErrors {
     const raw = error.message.replace(/^Failed to \w+ \w+: /, "");
     if (!CAUSED_BY_THE_QUERY.test(raw)) return error;
     const message = raw.replace(QUOTED_LINE, "").replace(CAUSED_BY_THE_QUERY, "");
+    // A file of a dataset is named by its URI, which is no secret.
+    const withoutUris = message.replace(/\[file:[^\]]*\]/g, "");
     const namesPath = (folder: string): boolean =>
-      folder.length > 1 && message.includes(folder) && !this.#query.includes(folder);
+      folder.length > 1 && withoutUris.includes(folder) && !this.#query.includes(folder);
     if ([data_dir, ...local_roots].some(namesPath)) return error;
     return this.problem(message, this.#offsetOfQuote(raw), type);
   }
@@ -62,6 +68,7 @@ export class StatementErrors {
       at,
       this.#names
         .hideIn(message)
+        .replace(CHANGE_A_SETTING, "")
         .trim()
         .replace(/\s*\n\s*/g, "\n"),
       type,

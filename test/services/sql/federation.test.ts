@@ -217,10 +217,9 @@ describeS3("SQL over a lake", () =>
       expect((await ask("SELECT c FROM totals WHERE part = ?", { params: [1] })).rows).toEqual([[80]]);
     });
 
-    test("a filter in the body is refused", async () => {
-      expect((await post("SELECT 1", { filter: { match_all: {} } })).body.error.reason).toMatch(
-        /\[filter\] is not supported/,
-      );
+    test("a filter in the body leaves a sampled list a list", async () => {
+      const query = "SELECT typeof(tags) FROM fact_index";
+      expect((await ask(query, { filter: { term: { id: 1 } } })).rows).toEqual([["VARCHAR[]"]]);
     });
   }),
 );

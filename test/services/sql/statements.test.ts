@@ -42,6 +42,7 @@ describe.each([true, false])("with pushdown %s", (pushdown) => {
     ["SELECT address.city, p.address.city FROM people p WHERE id = 2", [["Rome", "Rome"]]],
     ["SELECT x.address.city FROM (FROM people) x WHERE address.city > 'P'", [["Rome"]]],
     ["SELECT * EXCLUDE (address.city, born, ip) FROM people WHERE id = 2", [[2, "Bo", 20]]],
+    ["SELECT id, '1'::BIT, 1::BIGNUM > id FROM people WHERE id = 2", [[2, "1", false]]],
     ["SELECT _name, * FROM pets WHERE pet = 'eel'", [["pets", 9, "eel"]]],
     [
       "SELECT pets.*, pets._class, _file.name FROM pets WHERE _name = 'pets' AND owner = 9",
@@ -156,6 +157,8 @@ test.each<[string, RegExp, unknown?]>([
   ["SELECT name, count(*) FROM people", /^line 1:8: column "name" must appear in the GROUP BY/],
   ["SELECT ?, ?", /^line 1:11: \[params\] has no value for the parameter \[\$2\]/, [1n]],
   ["SELECT ?", /does not use value 2/, [1n, 2n]],
+  ["SELECT 1 // 0", /^Division by zero.*this expression\.$/],
+  ["SELECT (SELECT id FROM people)", /only return a single row\.$/],
   ["PIVOT pets ON pet", /must list its columns/],
   ["FROM search:people p", /in quotes/],
   ["SELECT _name FROM people NATURAL JOIN tagged", /select it in a subquery first/],
