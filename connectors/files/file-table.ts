@@ -36,7 +36,7 @@ export class FileTable implements Table {
   }
 
   profile(): SourceProfile {
-    const { listingUsage: listing, readingUsage: reading, reader, totalFiles } = this.#source;
+    const { listingUsage: listing, readingUsage: reading, reader, totalFiles, totalBytes } = this.#source;
     const kept = new Set(this.#read.flatMap(({ groups }) => groups.flatMap(({ objects }) => objects)));
     return {
       ...reader.profile(),
@@ -45,6 +45,7 @@ export class FileTable implements Table {
       cache_hits: listing.cacheHits + reading.cacheHits,
       listing_requests: listing.requests,
       files: { kept: kept.size, total: totalFiles ?? null },
+      stored_bytes: totalBytes ?? null,
       folders_skipped: this.#read.reduce((sum, { foldersSkipped }) => sum + foldersSkipped, 0),
     };
   }

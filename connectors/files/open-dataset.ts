@@ -48,7 +48,12 @@ export class OpenDataset {
 
   /** Undefined while some folders are unlisted. */
   get totalFiles(): number | undefined {
-    return this.#view.listing.total;
+    return this.#view.listing.known?.length;
+  }
+
+  /** The size of those files. */
+  get totalBytes(): number | undefined {
+    return this.#view.listing.known?.reduce((sum, { size }) => sum + size, 0);
   }
 
   async shape(): Promise<Shape> {

@@ -50,11 +50,11 @@ export class DatasetListing {
     return this.#finders.reduce((sum, finder) => sum + finder.weight, 0);
   }
 
-  /** The number of files that the resource matches, unless some folders have not been listed. */
-  get total(): number | undefined {
+  /** The files that the resource matches, unless some folders have not been listed. */
+  get known(): readonly StoredObject[] | undefined {
     const known = this.#finders.map((finder) => finder.allIfKnown());
     if (known.includes(undefined)) return undefined;
-    return known.length === 1 ? known[0]?.length : distinct(known.flatMap((files) => files ?? [])).length;
+    return known.length === 1 ? known[0] : distinct(known.flatMap((files) => files ?? []));
   }
 
   /** About files that were passed over, in the folders listed so far. */
