@@ -78,7 +78,8 @@ function Board({ loaded, link }: { readonly loaded: Dashboard; readonly link: UR
     <div class={draft ? "page dashboard editing" : "page dashboard"}>
       <div class="toolbar">
         <h1>{title}</h1>
-        <span class="muted spacer">{description}</span>
+        <span class="muted description">{description}</span>
+        <span class="spacer" />
         {draft ? (
           <>
             <Button quiet icon="remove" onClick={() => setDialog("delete")}>

@@ -29,6 +29,9 @@ const SHARES: readonly Measure[] = [
   ["indexed", "Documents", formatNumber],
 ];
 
+/** What is not fetched may still count: from a cache, in place on disk, or in a cluster's own aggregate. */
+const FETCHED = new Set(["stored", "indexed"]);
+
 const COUNTS: readonly Measure[] = [
   ["bytes", "fetched", formatBytes],
   ["documents", "documents fetched", formatNumber],
@@ -97,6 +100,7 @@ function Savings({ name, facts: given }: { readonly name: string; readonly facts
       {SHARES.map(([key, label, format]) => {
         const { kept, total } = (facts[key] ?? {}) as Partial<Share>;
         if (kept === undefined) return null;
+        const [taken, left] = FETCHED.has(key) ? ["fetched", "not fetched"] : ["read", "skipped"];
         return (
           <div key={key} class="share">
             <span>{label}</span>
@@ -104,8 +108,8 @@ function Savings({ name, facts: given }: { readonly name: string; readonly facts
               {typeof total === "number" && <div style={{ width: `${total && (100 * kept) / total}%` }} />}
             </div>
             <span>
-              {format(kept)} read,{" "}
-              <b>{typeof total === "number" ? `${format(total - kept)} skipped` : "the rest not listed"}</b>
+              {format(kept)} {taken},{" "}
+              <b>{typeof total === "number" ? `${format(total - kept)} ${left}` : "the rest not listed"}</b>
             </span>
           </div>
         );

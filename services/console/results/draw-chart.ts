@@ -172,7 +172,7 @@ function axesOption({ type, data, unit, bounds, onZoom }: Drawing, colours: Colo
   const amountAxis = {
     type: "value",
     splitNumber: 4,
-    axisLabel: { ...axisLabel, formatter: (value: number) => withUnit(value, unit, formatCompact) },
+    axisLabel: { ...axisLabel, formatter: (value: number) => (unit ? withUnit(value, unit) : formatCompact(value)) },
     splitLine: { lineStyle: { color: colours.line, opacity: 0.6 } },
   };
   const xAxis = isOverTime

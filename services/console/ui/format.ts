@@ -15,7 +15,7 @@ export function formatNumber(value: number | bigint): string {
 }
 
 export function formatCompact(value: number | bigint): string {
-  return Math.abs(Number(value)) < 10_000 ? formatNumber(value) : COMPACT.format(value);
+  return COMPACT.format(value);
 }
 
 export function formatBytes(bytes: number): string {
@@ -33,7 +33,7 @@ export function counted(count: number, noun: string): string {
 }
 
 /** Puts a panel's unit on a number. `bytes` is scaled, and any other unit is a suffix. */
-export function withUnit(value: number | bigint, unit = "", format = formatNumber): string {
+export function withUnit(value: number | bigint, unit = ""): string {
   if (unit === "bytes") return formatBytes(Number(value));
-  return `${format(value)}${unit === "" || unit === "%" ? "" : " "}${unit}`;
+  return `${formatNumber(value)}${unit === "" || unit === "%" ? "" : " "}${unit}`;
 }
