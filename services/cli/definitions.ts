@@ -1,6 +1,5 @@
 import { SluiceError } from "../../connectors/contract/errors.ts";
 import type { Client } from "./client.ts";
-import type { Row } from "./result-pages.ts";
 import { TablePrinter } from "./table-printer.ts";
 import { type Terminal, write } from "./terminal.ts";
 import { type Target, withClient } from "./with-client.ts";
@@ -79,10 +78,13 @@ export function show(json: object, text: string, { format }: ShowOptions, { stdo
 }
 
 /** Leaves out the columns that have no value. */
-export function tableOf(names: readonly string[], rows: readonly Row[], terminal: Terminal): string {
+export function tableOf(names: readonly string[], rows: readonly (readonly unknown[])[], terminal: Terminal): string {
   const isUsed = (_: unknown, at: number): boolean => rows.some((row) => row[at] !== undefined);
   const columns = names.filter(isUsed).map((name) => ({ name, type: "keyword" }));
-  return new TablePrinter("table", terminal).format({ columns, rows: rows.map((row) => row.filter(isUsed)) });
+  return new TablePrinter("table", terminal).format({
+    columns,
+    rows: rows.map((row) => row.filter(isUsed).map((value) => JSON.stringify(value ?? ""))),
+  });
 }
 
 export function stateOf({ enabled, defined_in }: Common): string | undefined {

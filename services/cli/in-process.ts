@@ -29,13 +29,18 @@ export async function inProcess(
   if (target.changesCatalog) checkNoServerUses(config.settings.data_dir);
   const workFolder = await mkdtemp(join(tmpdir(), "sluice-"));
   try {
-    const sluice = await openSluice(forUser(config, target), workFolder);
+    const sluice = await openSluice(forUser(config, target), workFolder).catch(withAdvice);
     const server = createServer(createApp(sluice, pino({ level: "error" }, stderr), signal));
     const client = new Client(new URL("http://localhost"), { signal, createConnection: () => connectTo(server) });
     await work({ client, signal, serverRoots: config.settings.local_roots }).finally(() => sluice.close());
   } finally {
     await rm(workFolder, { recursive: true, force: true });
   }
+}
+
+function withAdvice(error: unknown): never {
+  if (!(error instanceof ConfigError && /^--dataset: .*Validation Failed/.test(error.message))) throw error;
+  throw new ConfigError(`${error.message}\nA setting is given with --dataset-setting KEY=VALUE`);
 }
 
 function connectTo(server: Server): Duplex {

@@ -1,29 +1,41 @@
+import { constants } from "node:os";
 import type { Terminal } from "./terminal.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+/** One signal may arrive twice: `npx` passes it on, and the exit hook of `atomically` raises it again. */
+const ECHO_TIME = 1000;
 
 export class Interruption extends Error {
-  readonly signal: (typeof SIGNALS)[number];
+  /** The exit status, as a shell would give it. */
+  readonly status: number;
 
-  constructor(signal: Interruption["signal"]) {
+  constructor(signal: (typeof SIGNALS)[number]) {
     super("Cancelled");
-    this.signal = signal;
+    this.status = 128 + constants.signals[signal];
   }
 }
 
-/** A signal aborts `work`, which gets to clean up. A second one ends the process at once. */
+/** A signal aborts `work`, which gets to clean up. A later one ends the process at once. */
 export async function untilInterrupted(
   terminal: Terminal,
   work: (signal: AbortSignal) => Promise<void>,
 ): Promise<void> {
   const controller = new AbortController();
-  const listeners = SIGNALS.map((name) => [name, () => controller.abort(new Interruption(name))] as const);
-  for (const [name, listener] of listeners) terminal.once(name, listener);
+  let firstAt: number | undefined;
+  function onSignal(name: (typeof SIGNALS)[number]): void {
+    const interruption = new Interruption(name);
+    firstAt ??= performance.now();
+    if (performance.now() - firstAt > ECHO_TIME) process.exit(interruption.status);
+    controller.abort(interruption);
+  }
+  const listeners = SIGNALS.map((name) => [name, () => onSignal(name)] as const);
+  for (const [name, listener] of listeners) terminal.on(name, listener);
   try {
     await work(controller.signal);
   } catch (error) {
     throw controller.signal.reason ?? error;
   } finally {
-    for (const [name, listener] of listeners) terminal.off(name, listener);
+    // After a signal they stay, for its echo.
+    if (firstAt === undefined) for (const [name, listener] of listeners) terminal.off(name, listener);
   }
 }

@@ -1,7 +1,7 @@
 import { buffer } from "node:stream/consumers";
 import { ConfigError } from "../../config/config-error.ts";
 import { ask, type Question } from "./ask.ts";
-import { languageOf } from "./statements.ts";
+import { firstStatement, languageOf, onOneLine } from "./statements.ts";
 import type { Terminal } from "./terminal.ts";
 import { type Target, withClient } from "./with-client.ts";
 
@@ -17,5 +17,8 @@ export async function query(
   const text = isPiped ? new TextDecoder().decode(await buffer(terminal.stdin)) : given;
   if (!text?.trim()) throw new ConfigError("Give a query, as an argument or on standard input, or run `sluice shell`");
   const language = languageOf(text, options.sql ? "sql" : "esql");
-  await withClient(options, terminal, ({ client }) => ask(client, { ...options, text, language }, terminal));
+  // What was saved from the shell ends with a semicolon, which ES|QL itself does not take.
+  const [first = text, rest = ""] = firstStatement(text, language) ?? [];
+  const question = { ...options, language, text: onOneLine(rest, language) === "" ? first : text };
+  await withClient(options, terminal, ({ client }) => ask(client, question, terminal));
 }

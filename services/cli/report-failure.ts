@@ -1,4 +1,3 @@
-import { constants } from "node:os";
 import { ConfigError } from "../../config/config-error.ts";
 import { type ErrorType, SluiceError } from "../../connectors/contract/errors.ts";
 import { harmlessLines } from "./harmless-text.ts";
@@ -27,7 +26,7 @@ export function reportFailure(error: unknown, { stderr, env }: Terminal): number
   if (code === "EPIPE") return EXIT.done;
   if (error instanceof Interruption) {
     if (stderr.isTTY) stderr.write(`${message}\n`);
-    return 128 + constants.signals[error.signal];
+    return error.status;
   }
   if (error instanceof ConfigError) return report(message, EXIT.misused);
   if (error instanceof SluiceError) return report(message, EXIT_OF_TYPE[error.type] ?? EXIT.refused);

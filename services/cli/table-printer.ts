@@ -1,4 +1,3 @@
-import { isLosslessNumber, stringify } from "lossless-json";
 import stringWidth from "string-width";
 import { harmlessText } from "./harmless-text.ts";
 import type { Page } from "./result-pages.ts";
@@ -8,6 +7,7 @@ import { type Paint, painter, type Terminal } from "./terminal.ts";
 export type Layout = "table" | "records";
 
 const GAP = " │ ";
+const GRAPHEMES = new Intl.Segmenter();
 const NARROWEST_TEXT = 12;
 /** Part of a date or an address tells little. */
 const NEVER_CUT = /^(?:date|time|ip$)/i;
@@ -47,7 +47,7 @@ export class TablePrinter {
   /** Nothing, if the columns cannot stand side by side. */
   #table(names: readonly string[], { columns, rows }: Page): string[] | undefined {
     const texts = rows.map((row) => row.map(cellText));
-    const isNumeric = columns.map((_, at) => rows.some((row) => holdsNumbers(row[at])));
+    const isNumeric = columns.map((_, at) => rows.some((row) => /^[-\d]/.test(row[at] ?? "")));
     const natural = names.map((name, at) =>
       Math.max(this.#widths[at] ?? 0, stringWidth(name), ...texts.map((row) => stringWidth(row[at] ?? ""))),
     );
@@ -90,8 +90,8 @@ export class TablePrinter {
     ]);
   }
 
-  #styled(text: string, value: unknown): string {
-    return value === null ? this.#paint("dim", text) : text;
+  #styled(text: string, json: string | undefined): string {
+    return json === "null" ? this.#paint("dim", text) : text;
   }
 
   #cut(text: string, width: number): string {
@@ -107,15 +107,9 @@ export class TablePrinter {
   }
 }
 
-const GRAPHEMES = new Intl.Segmenter();
-
-function holdsNumbers(value: unknown): boolean {
-  return typeof value === "number" || isLosslessNumber(value);
-}
-
-function cellText(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(cellText).join(", ")}]`;
-  return harmlessText(typeof value === "string" ? value : (stringify(value) ?? ""));
+/** Strings lose their quotes, and all else stays as JSON. */
+function cellText(json: string): string {
+  return harmlessText(json.startsWith('"') ? JSON.parse(json) : json);
 }
 
 /** Narrows the widest columns first, none below its `least`, until together they take no more than `room`. */

@@ -26,6 +26,7 @@ Ctrl-C cancels a query or drops what is typed. Ctrl-D leaves.
   \\explain QUERY   the plan, without reading rows
   \\esql, \\sql      choose the language; SELECT and WITH are always SQL
   \\format NAME     ${TEXT_FORMATS.join(", ")}
+  \\refresh         look for new files now
   \\help            this text
   \\quit            leave; also \\q
 `;
@@ -68,6 +69,8 @@ export async function runEntry(entry: string, client: Client, state: ShellState,
         ),
       );
     }
+    case "refresh":
+      return void (await client.json("POST", "/_query/dataset/*/_refresh"));
     case "format":
       if (!TEXT_FORMATS.includes(argument)) throw new ConfigError(`The formats are ${TEXT_FORMATS.join(", ")}`);
       state.format = argument;

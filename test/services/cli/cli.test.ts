@@ -1,6 +1,7 @@
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
 import { readdirSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { SLUICE_FROM_SOURCE, spawnServer } from "../../support/programs.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 import { runSluice } from "./run-sluice.ts";
@@ -29,6 +30,20 @@ describe("sluice query", () => {
       stderr: "Warning: No limit defined, adding default limit of [1000]\n",
     });
     expect(readdirSync(cwd)).toEqual(["data"]);
+  });
+
+  test("cleans up after Ctrl-C", async () => {
+    const folder = scratchFolder();
+    const endless = "SELECT count(*) FROM range(1000000000000000) t(i) WHERE i % 7 = 3";
+    const child = spawn(process.execPath, [...SLUICE_FROM_SOURCE, "query", endless], {
+      cwd: folder,
+      env: { ...process.env, TMPDIR: folder },
+    });
+    const closed = once(child, "close");
+    const workFolders = () => readdirSync(folder).filter((name) => name.startsWith("sluice-"));
+    await vi.waitFor(() => expect(workFolders()).toHaveLength(1), 60_000).finally(() => child.kill("SIGINT"));
+    expect(await closed).toEqual([130, null]);
+    expect(workFolders()).toEqual([]);
   });
 });
 

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import fc from "fast-check";
-import { parse, stringify } from "lossless-json";
+import { stringify } from "lossless-json";
 import stringWidth from "string-width";
 import { describe, expect, test } from "vitest";
 import { progressLine } from "../../../services/cli/progress-bar.ts";
@@ -12,7 +12,9 @@ function printed(types: Record<string, string>, pages: unknown[][][], width?: nu
   const terminal = { stdout: { isTTY: width !== undefined, columns: width }, env: { NO_COLOR: "1" } };
   const printer = new TablePrinter("table", terminal as never);
   const columns = Object.entries(types).map(([name, type]) => ({ name, type }));
-  const text = pages.map((rows) => printer.format({ columns, rows: parse(stringify(rows) as string) as never }));
+  const text = pages.map((rows) =>
+    printer.format({ columns, rows: rows.map((row) => row.map((value) => String(stringify(value)))) }),
+  );
   return text.join("").trimEnd().split("\n");
 }
 
@@ -28,7 +30,7 @@ describe("a table", () => {
       "─────────────┼─────────────────",
       "日本         │ 9007199254740993",
       "a\\n\\u001b[2J │             null",
-      "👩‍👩‍👧é\\u202e    │           [1, 2]",
+      "👩‍👩‍👧é\\u202e    │            [1,2]",
     ]);
   });
 
@@ -73,7 +75,9 @@ describe("reading a result in pages", () => {
   test.each([1, 2, 7, 1000])("in chunks of %i bytes", async (size) => {
     const columns = [{ name: '"values":[', type: "keyword" }];
     const rows = [['\\"]é', "\\"], [[["😀"]], { rows: [] }], [null]];
-    expect(await pagesOf(JSON.stringify({ columns, rows }), size)).toMatchObject([{ columns, rows }]);
+    expect(await pagesOf(JSON.stringify({ columns, rows }), size)).toMatchObject([
+      { columns, rows: rows.map((row) => row.map((value) => JSON.stringify(value))) },
+    ]);
   });
 
   test.each([

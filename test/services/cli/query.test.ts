@@ -40,7 +40,7 @@ describe.each([
 
   test("takes the query from standard input, gives a pipe JSON, and warns on standard error", async () => {
     const { stdout, stderr } = await runSluice(["query", ...target()], {
-      input: "\ufeffFROM sales\r\n| STATS COUNT(*)\r\n",
+      input: "\ufeffFROM sales\r\n| STATS COUNT(*);\r\n",
     });
     expect(JSON.parse(stdout).values).toEqual([[2]]);
     expect(stderr).toBe("Warning: No limit defined, adding default limit of [1000]\n");
@@ -69,6 +69,12 @@ describe.each([
 test("a large result arrives whole through a table", async () => {
   const { stdout } = await runSluice(["query", ...local, "--sql", "--format", "table", "FROM range(30000) ORDER BY 1"]);
   expect(stdout.split("\n").slice(2, -2).map(Number)).toEqual(Array.from({ length: 30000 }, (_, at) => at));
+});
+
+test("a table shows SQL's nested values as they are", async () => {
+  const text = `SELECT '{"a":1,"a":2}'::JSON AS j, {'__proto__': [1]} AS s`;
+  const { stdout } = await runSluice(["query", "--url", server.url, "--format", "records", text]);
+  expect(stdout).toContain('j │ {"a":1,"a":2}\ns │ {"__proto__":[1]}\n');
 });
 
 test("binary formats pass through untouched", async () => {
@@ -103,6 +109,7 @@ test.each([
   [["--format", "xml", "ROW a = 1"], 2, "Allowed choices"],
   [["--format", "arrow", "ROW a = 1"], 2, "not for a terminal"],
   [["--url", "localhost", "ROW a = 1"], 2, "written like http://"],
+  [["--dataset", `logs=${folder}`, "FROM logs"], 2, "--dataset-setting KEY=VALUE"],
   [["--dataset", "logs", "FROM logs"], 2, "NAME=GLOB"],
   [["--dataset", `logs=${folder}/none/*.csv`, "FROM logs"], 4, "none/*.csv"],
   [["ROW \x1b[2J"], 1, "ROW \\u001b[2J"],

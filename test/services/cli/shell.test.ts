@@ -56,7 +56,8 @@ test.each([
 });
 
 test("a script runs until its first failure", async () => {
-  const input = "\\format tsv\nROW a = 1 | LIMIT 1;\n\\d sales-eu\nSELECT 2 AS b;\nROW c = nope;\nROW d = 4;";
+  const input =
+    "\\refresh\n\\format tsv\nROW a = 1 | LIMIT 1;\n\\d sales-eu\nSELECT 2 AS b;\nROW c = nope;\nROW d = 4;";
   expect(await runSluice(["shell", "--url", server.url], { input })).toEqual({
     status: 1,
     stdout: expect.stringMatching(/^a\n1\ncolumn.*unit price │ integer\nb\n2\n$/s),
