@@ -56,6 +56,8 @@ export class RequestFilter {
 
   /** A cluster would read `now` anew for every page, and from its own clock. */
   #pinned(node: Json | undefined, table: Table): Json | undefined {
+    // JSON has no bigint, and a cluster reads a number from text with all its digits.
+    if (typeof node === "bigint") return Number.isSafeInteger(Number(node)) ? Number(node) : String(node);
     if (Array.isArray(node)) return node.map((each) => this.#pinned(each, table) ?? null);
     if (!isObject(node)) return node;
     const [field, range] = (isObject(node.range) && Object.entries(node.range)[0]) || [];
