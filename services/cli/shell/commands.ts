@@ -77,7 +77,6 @@ export async function runEntry(entry: string, client: Client, state: ShellState,
       return;
     case "esql":
     case "sql":
-      // The reader has switched already, since the language decides where the next statement ends.
       state.language = command as Language;
       return;
     case "help":

@@ -1,6 +1,7 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { describe, expect, test, vi } from "vitest";
 import { SLUICE_FROM_SOURCE, spawnServer } from "../../support/programs.ts";
 import { scratchFolder } from "../../support/scratch.ts";
@@ -33,14 +34,14 @@ describe("sluice query", () => {
   });
 
   test("cleans up after Ctrl-C", async () => {
-    const folder = scratchFolder();
     const endless = "SELECT count(*) FROM range(1000000000000000) t(i) WHERE i % 7 = 3";
-    const child = spawn(process.execPath, [...SLUICE_FROM_SOURCE, "query", endless], {
-      cwd: folder,
-      env: { ...process.env, TMPDIR: folder },
-    });
+    const child = spawn(process.execPath, [...SLUICE_FROM_SOURCE, "query", endless], { cwd: scratchFolder() });
     const closed = once(child, "close");
-    const workFolders = () => readdirSync(folder).filter((name) => name.startsWith("sluice-"));
+    const workFolders = () =>
+      readdirSync(tmpdir())
+        .filter((name) => /^sluice-\w{6}$/.test(name))
+        .map((name) => `${tmpdir()}/${name}/spool`)
+        .filter((spool) => existsSync(spool) && readdirSync(spool).some((name) => name.startsWith(`${child.pid}-`)));
     await vi.waitFor(() => expect(workFolders()).toHaveLength(1), 60_000).finally(() => child.kill("SIGINT"));
     expect(await closed).toEqual([130, null]);
     expect(workFolders()).toEqual([]);
