@@ -8,10 +8,15 @@ type Path = readonly string[];
  */
 export function filterPaths(body: object, list: string | undefined): object {
   const entries = (list ?? "").split(",").map((entry) => entry.trim());
-  const wanted = entries.filter((entry) => /^[^-]/.test(entry)).map((entry) => entry.split("."));
-  const unwanted = entries.filter((entry) => entry.startsWith("-")).map((entry) => entry.slice(1).split("."));
+  const wanted = entries.filter((entry) => /^[^-]/.test(entry)).map(pathOf);
+  const unwanted = entries.filter((entry) => entry.startsWith("-")).map((entry) => pathOf(entry.slice(1)));
   const rest = unwanted.length > 0 ? filtered(body, unwanted, false) : body;
   return ((wanted.length > 0 ? filtered(rest, wanted, true) : rest) as object | undefined) ?? {};
+}
+
+/** A run of `**` means what one does, and would cost far more to match. */
+function pathOf(entry: string): Path {
+  return entry.split(".").filter((step, at, steps) => step !== "**" || steps[at - 1] !== "**");
 }
 
 function filtered(value: unknown, paths: readonly Path[], keepsMatches: boolean): unknown {

@@ -13,6 +13,8 @@ export const sqlBody = fields({
   filter: z.unknown().optional(),
   profile: flag.nullish(),
   columnar: flag.nullish(),
+  // Ignored: every row comes in the one answer, which to a client is the last page.
+  fetch_size: z.unknown().optional(),
   settings: fields({ wildcards_match_datasets: flag.nullish(), pushdown: flag.nullish() }).nullish(),
 });
 

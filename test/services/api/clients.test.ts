@@ -42,7 +42,7 @@ describe("the official JavaScript client", () => {
   test("runs SQL, with a filter", async () => {
     const filter = { range: { "@timestamp": { lt: "2024-03-01T11:00:00Z" } } };
     const query = "SELECT (SELECT sum(bytes) FROM logs WHERE bytes > ?), (SELECT count(*) FROM large)";
-    expect((await client.sql.query({ query, params: [0] })).rows).toEqual([[60, 2]]);
+    expect((await client.sql.query({ query, params: [0], fetch_size: 5 })).rows).toEqual([[60, 2]]);
     expect((await client.sql.query({ query, params: [0], filter })).rows).toEqual([[30, 1]]);
     expect(await client.sql.query({ query: "SELECT 1 AS a", format: "tsv" })).toBe("a\n1\n");
   });

@@ -167,6 +167,7 @@ test.each([
   ["a.*", { a: { b: 1, c: [{ d: 2, e: 3 }] } }],
   ["**.d,f.g", { a: { c: [{ d: 2 }] }, "f.g": 4 }],
   ["a,-a.c.e,-a.b", { a: { c: [{ d: 2 }] } }],
+  ["**.**.b", { a: { b: 1 } }],
   ["none", {}],
 ])("filter_path=%s", (list, expected) => {
   expect(filterPaths({ a: { b: 1, c: [{ d: 2, e: 3 }] }, "f.g": 4 }, list)).toEqual(expected);

@@ -176,10 +176,13 @@ describeS3("queries in flight", () => {
 
   test("with LIMIT 0 ask nothing of the source once the schema is cached", async () => {
     await api.request("PUT", "/_query/view/recent", { query: "FROM events | WHERE n > 5" });
-    await api.query("FROM events | LIMIT 0");
+    await putObject(bucket, "text/day=1/a.csv", "n\n1\n");
+    await api.register("dataset", "lines", { data_source: "lake", resource: `s3://${bucket}/text/**/*.csv` });
+    await api.query("FROM events, lines | LIMIT 0");
     proxy.reset();
     for (const [path, query] of [
       ["/_query", "FROM events | limit 0"],
+      ["/_query", "FROM lines | WHERE day == 1 | LIMIT 0"],
       ["/_query", "FROM recent | STATS c = COUNT(*) BY n | SORT c | LIMIT 10 | LIMIT 0"],
       ["/_query", "FROM events | LOOKUP JOIN events ON n | INLINE STATS m = MAX(n) | LIMIT 0"],
       ["/_query/async", "FROM events | EVAL m = n + 1 | LIMIT 0"],
