@@ -25,7 +25,14 @@ export async function inSubquery(
   const on: JoinCondition[] = [];
   for (const [at, value] of tested.entries()) {
     const item = inner.read({ name: names[at] as string, span: node.query.span });
-    on.push(await joinCondition({ pipeline, value }, "=", { pipeline: inner, value: item }, node.span));
+    on.push(
+      await joinCondition(
+        { pipeline, value },
+        "=",
+        { pipeline: inner, value: item },
+        { span: node.span, command: "IN subquery" },
+      ),
+    );
   }
   const mark = analysis.attribute(analysis.textOf(node.span), "boolean");
   pipeline.plan = { kind: "join", type: "mark", left: pipeline.plan, right: inner.plan, on, added: [], mark };

@@ -19,7 +19,7 @@ export async function joinCondition(
   left: KeySide,
   comparison: Comparison,
   right: KeySide,
-  span: Span,
+  { span, command }: { readonly span: Span; readonly command: string },
 ): Promise<JoinCondition> {
   const { analysis } = left.pipeline;
   const calls = new Calls(analysis, span);
@@ -31,7 +31,7 @@ export async function joinCondition(
     analysis.problems.add(span, `JOIN left field ${a} is incompatible with right field ${b}`);
   }
   const keyOf = async ({ pipeline, value }: KeySide): Promise<Attribute> => {
-    const single = type ? await calls.make(singleValue, [value]) : INVALID;
+    const single = type ? await calls.make(singleValue(command), [value]) : INVALID;
     const key = !type || isOneOf(single.type, STRING) ? single : await calls.convert(single, type);
     return pipeline.compute(key, describeExpression(value), span).attribute;
   };

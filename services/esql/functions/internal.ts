@@ -1,17 +1,24 @@
-import { sql } from "../../../connectors/contract/sql.ts";
+import { sql, text } from "../../../connectors/contract/sql.ts";
 import { ANY_VALUE } from "../types.ts";
 import { defineFunction, type ScalarFunction } from "./definition.ts";
 
 const traits = { group: "internal", inline: true, examples: [] } as const;
 
-export const singleValue: ScalarFunction = defineFunction({
-  ...traits,
-  name: "$SINGLE",
-  summary: "A join key: the value itself, or null and a warning for a multi-value.",
-  parameters: [{ name: "key", accepts: ANY_VALUE }],
-  returns: ([key]) => key?.type ?? "null",
-  toSql: ([key]) => key.sql,
-});
+/** `command` names the join in the warning. */
+export function singleValue(command: string): ScalarFunction {
+  const multiValue = text(`java.lang.IllegalArgumentException: ${command} encountered multi-value`);
+  return defineFunction({
+    ...traits,
+    name: "$SINGLE",
+    summary: "A join key: the value itself, or null and a warning for a multi-value.",
+    parameters: [{ name: "key", accepts: ANY_VALUE, values: "any" }],
+    returns: ([key]) => key?.type ?? "null",
+    toSql: ([key], { bind, fail }) =>
+      key.list
+        ? bind(key.sql, (list) => sql`CASE WHEN len(${list}) > 1 THEN ${fail(multiValue)} ELSE ${list}[1] END`)
+        : key.sql,
+  });
+}
 
 export const isTrue: ScalarFunction = defineFunction({
   ...traits,

@@ -13,7 +13,14 @@ test.each([
   ["FROM orders | EVAL x = 1 / (id - 1)", failed("1:24", "1 / (id - 1)", BY_ZERO)],
   ["ROW x = 1 / 0", failed("1:9", "1 / 0", BY_ZERO)],
   ['FROM orders | WHERE tags > "a"', failed("1:21", 'tags > "a"', MULTI_VALUE)],
-  ["FROM orders | LOOKUP JOIN customers ON customer", failed("1:40", "customer", MULTI_VALUE)],
+  [
+    "FROM orders | LOOKUP JOIN customers ON customer",
+    failed("1:40", "customer", MULTI_VALUE.replace("single-value function", "LOOKUP JOIN")),
+  ],
+  [
+    "FROM orders | INNER JOIN customers ON customer",
+    failed("1:39", "customer", MULTI_VALUE.replace("single-value function", "JOIN")),
+  ],
   ["FROM orders | EVAL x = CASE(id == 1, 0, 1 / (id - 1))", []],
   ["FROM orders | EVAL x = CASE(id > 1, 1 / (id - 1))", []],
   ["FROM orders | EVAL x = COALESCE(id, 1 / 0)", []],

@@ -11,6 +11,13 @@ import { type NamedColumn, Pipeline } from "../pipeline.ts";
 import { from } from "./from.ts";
 import { conjunctsIn } from "./where.ts";
 
+interface Sides {
+  readonly left: Pipeline;
+  readonly right: Pipeline;
+  /** For warnings. */
+  readonly command: string;
+}
+
 export async function join(command: ast.CommandOf<"join">, left: Pipeline): Promise<void> {
   const { analysis } = left;
   const source = command.right;
@@ -22,12 +29,13 @@ export async function join(command: ast.CommandOf<"join">, left: Pipeline): Prom
       ? await Pipeline.ofSubquery(source.query, analysis)
       : await from({ sources: [source], metadata: [], span: source.span }, analysis, true);
 
+  const sides = { left, right, command: command.type === "lookup" ? "LOOKUP JOIN" : "JOIN" };
   const keyNames = command.on.filter((node) => node.kind === "name");
   const on: JoinCondition[] = [];
   if (keyNames.length === command.on.length) {
-    for (const name of keyNames) on.push(await compare(name, "=", name, name.span, left, right));
+    for (const name of keyNames) on.push(await compare(name, "=", name, name.span, sides));
     for (const { name } of keyNames) right.columns.delete(name);
-  } else on.push(...(await conditionsOf(command, left, right)));
+  } else on.push(...(await conditionsOf(command, sides)));
 
   const added = [...right.columns].map(([name, { attribute, variants }]): [string, NamedColumn] => [
     name,
@@ -48,8 +56,7 @@ function compare(
   comparison: Comparison,
   rightName: ast.Name,
   span: ast.Span,
-  left: Pipeline,
-  right: Pipeline,
+  { left, right, command }: Sides,
 ): Promise<JoinCondition> {
   if (!right.columns.has(rightName.name) && !right.hasUnknownColumns) {
     left.analysis.problems.add(rightName.span, `Unknown column [${rightName.name}] in right side of join`);
@@ -59,11 +66,12 @@ function compare(
     { pipeline: left, value: left.read(leftName) },
     { pipeline: right, value: right.read(rightName) },
   ] as const;
-  return joinCondition(sides[0], comparison, sides[1], span);
+  return joinCondition(sides[0], comparison, sides[1], { span, command });
 }
 
 /** Comparisons of a left column with a right one, and filters on the right side alone, joined by AND. */
-async function conditionsOf(command: ast.CommandOf<"join">, left: Pipeline, right: Pipeline): Promise<JoinCondition[]> {
+async function conditionsOf(command: ast.CommandOf<"join">, sides: Sides): Promise<JoinCondition[]> {
+  const { left, right } = sides;
   const { problems } = left.analysis;
   const on: JoinCondition[] = [];
   let misplaced = false;
@@ -93,8 +101,8 @@ async function conditionsOf(command: ast.CommandOf<"join">, left: Pipeline, righ
       const leftComesFirst = left.columns.has(a.name);
       on.push(
         await (leftComesFirst
-          ? compare(a, comparison, b, node.span, left, right)
-          : compare(b, MIRRORED[comparison], a, node.span, left, right)),
+          ? compare(a, comparison, b, node.span, sides)
+          : compare(b, MIRRORED[comparison], a, node.span, sides)),
       );
     } else if (!left.hasUnknownColumns) {
       const condition = await resolveCondition(node, right, { isOverGroups: false, resolve: refuseLeft });
