@@ -16,8 +16,9 @@ import {
 } from "./definitions.ts";
 import { readSettings } from "./pairs.ts";
 import { readSecrets } from "./read-secrets.ts";
+import type { Target } from "./target.ts";
 import { type Terminal, write } from "./terminal.ts";
-import { type Target, withClient } from "./with-client.ts";
+import { withClient } from "./with-client.ts";
 
 type Outcome = { readonly status: string; readonly error?: string; readonly message?: string };
 

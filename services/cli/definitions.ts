@@ -1,8 +1,9 @@
 import { SluiceError } from "../../connectors/contract/errors.ts";
 import type { Client } from "./client.ts";
 import { TablePrinter } from "./table-printer.ts";
+import type { Target } from "./target.ts";
 import { type Terminal, write } from "./terminal.ts";
-import { type Target, withClient } from "./with-client.ts";
+import { withClient } from "./with-client.ts";
 
 type Fields = Readonly<Record<string, unknown>>;
 

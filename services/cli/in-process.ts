@@ -13,8 +13,8 @@ import { openSluice } from "../sluice.ts";
 import { Client } from "./client.ts";
 import { fileResource } from "./file-resource.ts";
 import { readSettings, splitPair } from "./pairs.ts";
+import type { Connection, Target } from "./target.ts";
 import type { Terminal } from "./terminal.ts";
-import type { Connection, Target } from "./with-client.ts";
 
 const FILES_SOURCE = "command-line";
 

@@ -2,8 +2,9 @@ import { buffer } from "node:stream/consumers";
 import { ConfigError } from "../../config/config-error.ts";
 import { ask, type Question } from "./ask.ts";
 import { firstStatement, languageOf, onOneLine } from "./statements.ts";
+import type { Target } from "./target.ts";
 import type { Terminal } from "./terminal.ts";
-import { type Target, withClient } from "./with-client.ts";
+import { withClient } from "./with-client.ts";
 
 export type QueryOptions = Target & Omit<Question, "text" | "language"> & { readonly sql?: boolean };
 

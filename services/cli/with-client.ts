@@ -1,26 +1,8 @@
 import { ConfigError } from "../../config/config-error.ts";
 import { Client } from "./client.ts";
 import { untilInterrupted } from "./interruption.ts";
+import type { Connection, Target } from "./target.ts";
 import type { Terminal } from "./terminal.ts";
-
-/** Where a command works: on a server, or in this process. */
-export interface Target {
-  readonly url?: string;
-  readonly config?: string;
-  readonly dataDir?: string;
-  /** Each is NAME=GLOB. */
-  readonly dataset?: readonly string[];
-  /** Each is KEY=VALUE, for every `dataset`. */
-  readonly datasetSetting?: readonly string[];
-  readonly changesCatalog?: boolean;
-}
-
-export interface Connection {
-  readonly client: Client;
-  readonly signal: AbortSignal;
-  /** In this process only: the folders that a server with the same settings may read. */
-  readonly serverRoots?: readonly string[];
-}
 
 export function withClient(
   target: Target,
