@@ -46,6 +46,7 @@ const DEFAULTS: Settings = {
   },
   s3: { max_concurrent_requests: 64, throttle_max_retry_duration: 30 * SECOND, managed_identity: false },
   elasticsearch: { request_timeout: 2 * MINUTE },
+  embeddings: { endpoint: "", model: "", api_key: "", dimensions: 0, request_timeout: 30 * SECOND },
   query: { wildcards_match_datasets: false },
 };
 

@@ -92,5 +92,14 @@ export const settingsSchema = section({
     managed_identity: flag,
   }),
   elasticsearch: section({ request_timeout: duration("1ms") }),
+  embeddings: section({
+    endpoint: scalar("an http or https URL with no user or query, such as https://api.openai.com/v1", (text) =>
+      text === "" || (/^https?:\/\/[^\s@?#]+$/i.test(text) && URL.canParse(text)) ? text : undefined,
+    ),
+    model: scalar("a model's name", (text) => text),
+    api_key: scalar("a key with no spaces", (text) => (/^[!-~]*$/.test(text) ? text : undefined)),
+    dimensions: count(0, 100_000),
+    request_timeout: duration("1ms"),
+  }),
   query: section({ wildcards_match_datasets: flag }),
 }) satisfies z.ZodType<SettingsOverrides>;

@@ -55,6 +55,15 @@ export interface Settings {
   readonly elasticsearch: {
     readonly request_timeout: number;
   };
+  /** An OpenAI-compatible API that turns the text of a vector search into a vector. An empty string or 0 is unset. */
+  readonly embeddings: {
+    readonly endpoint: string;
+    readonly model: string;
+    /** A secret. */
+    readonly api_key: string;
+    readonly dimensions: number;
+    readonly request_timeout: number;
+  };
   readonly query: {
     readonly wildcards_match_datasets: boolean;
   };

@@ -6,7 +6,6 @@ import type { Condition } from "./condition.ts";
 
 /** The table's rows that meet the condition. Without `pushdown` the source is not told of it. */
 export function filteredTable(table: Table, condition: Condition, pushdown: boolean): Table {
-  const filters = pushdown ? filtersOf(condition) : [];
   return {
     name: table.name,
     class: table.class,
@@ -17,6 +16,8 @@ export function filteredTable(table: Table, condition: Condition, pushdown: bool
     sampleLists: table.sampleLists?.bind(table),
     scan(request: ScanRequest): Scan {
       const columns = distinct([...request.columns, ...condition.columns]);
+      // A kNN search is sent with its limit even without pushdown, and must choose among the rows that pass.
+      const filters = pushdown || request.limit ? filtersOf(condition) : [];
       const scan = table.scan({ ...request, columns, filters: [...request.filters, ...filters] });
       return {
         estimate: () => scan.estimate(),

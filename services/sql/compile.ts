@@ -2,6 +2,7 @@ import type { DuckDBType } from "@duckdb/node-api";
 import type { Namespace, ResolveOptions } from "../../catalog/namespace.ts";
 import type { Json } from "../../connectors/contract/json.ts";
 import { sql } from "../../connectors/contract/sql.ts";
+import type { Table } from "../../connectors/contract/table.ts";
 import type { Session } from "../engine/session.ts";
 import type { Step } from "../engine/step.ts";
 import { viewTable } from "../esql/view-table.ts";
@@ -11,6 +12,8 @@ import { resultColumn } from "./emit/result-column.ts";
 import { toSteps } from "./emit/steps.ts";
 import { copyOf, Planner } from "./planner.ts";
 import { createPlaceholders, divide, undivided } from "./pushdown/fetches.ts";
+import { expandSearches } from "./search/search-functions.ts";
+import { searchTables } from "./search/table-search.ts";
 import { addMetadata, joinDottedNames } from "./sources/column-names.ts";
 import { InternalNames } from "./sources/internal-names.ts";
 import { bindReferences } from "./sources/references.ts";
@@ -44,11 +47,17 @@ export async function compile(session: Session, namespace: Namespace, request: S
   const root = await parseOne(text, planner);
   await bindParameters(root, text, request.params, planner);
   // A table function that reads a source becomes a reference here, ahead of the check that would refuse it.
+  const searches = await expandSearches(root, { text, planner, names, session });
   checkStatement(root, text, planner.functions);
   const warn = (message: string): void => session.warn(message);
   const options: ResolveOptions = {
     wildcardsMatchDatasets,
     openView: async (view) => [await viewTable(view, session, namespace, { filter, pushdown, wildcardsMatchDatasets })],
+  };
+  const adapt = async (node: Node, tables: readonly Table[]): Promise<readonly Table[]> => {
+    const search = searches.get(node);
+    searches.delete(node);
+    return search ? searchTables(tables, search, session) : tables;
   };
   const references = await bindReferences(root, {
     text,
@@ -57,7 +66,10 @@ export async function compile(session: Session, namespace: Namespace, request: S
     planner,
     names,
     warn,
+    adapt,
   });
+  const [unbound] = searches.values();
+  if (unbound) throw unbound.problem("searches an index, a dataset or a view, and not a WITH query");
   joinDottedNames(root, references);
   for (const reference of references) addMetadata(reference, text);
   const bare = references.find(({ columns }) => columns.length === 0);

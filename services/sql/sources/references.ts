@@ -28,6 +28,8 @@ export interface Surroundings {
   readonly options: ResolveOptions;
   readonly planner: Planner;
   readonly names: InternalNames;
+  /** The tables that a reference reads, given those that its name leads to. */
+  adapt(node: Node, tables: readonly Table[]): Promise<readonly Table[]>;
   warn(message: string): void;
 }
 
@@ -40,7 +42,8 @@ export async function bindReferences(root: Node, surroundings: Surroundings): Pr
   for (const node of descendants(root)) if (node.type === "SHOW_REF") await expandShow(node, surroundings);
   return Promise.all(
     catalogUses(root, names).map(async ({ node, query }) => {
-      const { name, tables } = await findTables(node, surroundings);
+      const { name, tables: found } = await findTables(node, surroundings);
+      const tables = await surroundings.adapt(node, found);
       const placeholder = names.add(name);
       node.alias ||= node.qualified_name?.path.at(-1);
       rename(node, [placeholder]);

@@ -31,7 +31,7 @@ export function checkStatement(root: Node, text: string, functions: Functions): 
     const name = functionName(node);
     if (tableCalls.has(node)) {
       if (name !== undefined && TABLE_FUNCTIONS.has(name)) return undefined;
-      return `The table function [${name}] is not available. A query reads the catalog's names and [${[...TABLE_FUNCTIONS].join(", ")}]`;
+      return `The table function [${name}] is not available. A query reads the catalog's names and [${["text_search", "vector_search", "rrf", ...TABLE_FUNCTIONS].join(", ")}]`;
     }
     if (name === undefined || functions.allowed.has(name)) return undefined;
     if (functions.refused.has(name)) return `The function [${name}] is not available`;

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { describeSearch } from "../../support/services.ts";
-import { BOOKS, closeTo, type Library, nearest, openLibrary } from "./library.ts";
+import { BOOKS, closeTo, type Library, nearest, openLibrary, summed } from "./library.ts";
 
 const BEST = "SORT _score DESC, id | KEEP id, _score";
 const match = (field: string, query: string, options = {}) => ({ match: { [field]: { query, ...options } } });
@@ -150,12 +150,6 @@ describeSearch("search in ES|QL", () => {
     expect(body.values).toEqual([]);
     expect(warnings).toContain("Vectors of 3 dimensions in [embedding] are left out of a search in 2");
   });
-
-  const summed = (...lists: [number, number][][]) => {
-    const sums = new Map<number, number>();
-    for (const [id, score] of lists.flat()) sums.set(id, (sums.get(id) ?? 0) + score);
-    return closeTo([...sums].sort((a, b) => b[1] - a[1] || a[0] - b[0]));
-  };
 
   test("KNN OR MATCH adds the two scores", async () => {
     const query = `FROM hot METADATA _score | WHERE KNN(embedding, [${VECTOR}], {"k": 9}) OR title : "garden" | ${BEST}`;

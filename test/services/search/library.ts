@@ -51,6 +51,13 @@ export function nearest(vector: readonly number[], k: number, passes = (_: Book)
 export const closeTo = (rows: readonly (readonly [number, number])[]) =>
   rows.map(([id, score]) => [id, expect.closeTo(score, 5)]);
 
+/** The sum of each id's scores, best first. */
+export function summed(...lists: [number, number][][]) {
+  const sums = new Map<number, number>();
+  for (const [id, score] of lists.flat()) sums.set(id, (sums.get(id) ?? 0) + score);
+  return closeTo([...sums].sort((a, b) => b[1] - a[1] || a[0] - b[0]));
+}
+
 /** The same books as the index `hot`, behind a proxy, and as the dataset `cold`. */
 export async function openLibrary(settings: SettingsOverrides = {}) {
   const folder = await mkdtemp(join(tmpdir(), "sluice-search-"));
