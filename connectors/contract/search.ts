@@ -1,5 +1,8 @@
 import type { JsonObject } from "./json.ts";
-import type { Metric } from "./values/similarity.ts";
+
+export const METRICS = ["cosine", "dot_product", "max_inner_product", "l2_norm", "l1_norm", "linf_norm"] as const;
+
+export type Metric = (typeof METRICS)[number];
 
 export type SearchOptions = Readonly<Record<string, string | number | boolean>>;
 

@@ -1,4 +1,5 @@
 import { scalarSql } from "../scalar.ts";
+import type { Metric } from "../search.ts";
 import { type Sql, sql } from "../sql.ts";
 import { once } from "./once.ts";
 
@@ -15,7 +16,7 @@ const gaps: Formula["measure"] = (a, b) =>
 const halfway: Formula["score"] = (similarity) => sql`(1 + ${similarity}) / 2`;
 const inverse: Formula["score"] = (distance) => sql`1 / (1 + ${distance})`;
 
-const FORMULAS = {
+const FORMULAS: Readonly<Record<Metric, Formula>> = {
   cosine: { measure: (a, b) => sql`${dot(a, b)} / sqrt(${dot(a, a)} * ${dot(b, b)})`, score: halfway },
   dot_product: { measure: dot, score: halfway },
   max_inner_product: {
@@ -28,11 +29,7 @@ const FORMULAS = {
   },
   l1_norm: { measure: (a, b) => sql`list_sum(${gaps(a, b)})`, score: inverse },
   linf_norm: { measure: (a, b) => sql`list_max(${gaps(a, b)})`, score: inverse },
-} satisfies Record<string, Formula>;
-
-export type Metric = keyof typeof FORMULAS;
-
-export const METRICS = Object.keys(FORMULAS) as readonly Metric[];
+};
 
 /**
  * The score that a cluster's kNN search gives a list of numbers. Null where there is none, as for a cosine with a zero

@@ -1,6 +1,6 @@
 import type { ColumnType } from "../../contract/column.ts";
+import type { Metric } from "../../contract/search.ts";
 import type { Json } from "../../contract/table.ts";
-import type { Metric } from "../../contract/values/similarity.ts";
 
 /** One field of an index, and how far what the index holds of it can differ from what the documents say. */
 export interface Field {

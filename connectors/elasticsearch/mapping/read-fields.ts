@@ -1,5 +1,5 @@
+import { METRICS, type Metric } from "../../contract/search.ts";
 import type { Json } from "../../contract/table.ts";
-import { METRICS, type Metric } from "../../contract/values/similarity.ts";
 import { matchesWildcard } from "../../contract/wildcard.ts";
 import { numberOf, type Received } from "../client/json.ts";
 import { columnTypeOf, type Field } from "./field.ts";

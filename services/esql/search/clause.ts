@@ -26,6 +26,7 @@ export interface Group {
 export type Clause = Leaf | Group;
 
 const DEEPEST = 30;
+const LONGEST = 50_000;
 
 export function group(parts: Partial<Omit<Group, "kind">>): Group {
   return { kind: "group", must: [], should: [], mustNot: [], ...parts };
@@ -62,6 +63,7 @@ export class Reader {
   #depth = 0;
 
   constructor(text: string) {
+    if (text.length > LONGEST) throw new CallProblem(`the query is longer than ${LONGEST} characters`);
     this.#text = text;
   }
 

@@ -70,9 +70,8 @@ function clusterScan(table: Table, request: ScanRequest, score: Column): Scan {
 
 function localScan(table: Table, request: ScanRequest, { score, fields, emitter }: Scoring): Scan {
   const columns = request.columns.filter((column) => column !== SCORE);
-  const isPlain = (column: Column): boolean => !(column.role === "data" && column.asStored);
   const placeOf = (wanted: Column): number => {
-    const at = columns.findIndex((column) => sameColumn(column, wanted) && isPlain(column));
+    const at = columns.findIndex((column) => sameColumn(column, wanted));
     return at < 0 ? columns.push(wanted) - 1 : at;
   };
   const places = new Map([...fields].map(([attribute, column]) => [nameOf(attribute), placeOf(column)]));

@@ -1,7 +1,7 @@
 import { METADATA_TYPES } from "../../../connectors/contract/column.ts";
 import { scalarSql } from "../../../connectors/contract/scalar.ts";
+import { METRICS } from "../../../connectors/contract/search.ts";
 import { identifier, joinSql, type Sql, sql } from "../../../connectors/contract/sql.ts";
-import { METRICS } from "../../../connectors/contract/values/similarity.ts";
 import type { Session } from "../../engine/session.ts";
 import type { Planner } from "../planner.ts";
 import type { InternalNames } from "../sources/internal-names.ts";

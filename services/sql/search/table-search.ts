@@ -1,8 +1,8 @@
 import type { Column } from "../../../connectors/contract/column.ts";
 import { DEFAULT_LOCALE } from "../../../connectors/contract/dates/locale.ts";
 import type { SluiceError } from "../../../connectors/contract/errors.ts";
+import type { Metric } from "../../../connectors/contract/search.ts";
 import type { Table } from "../../../connectors/contract/table.ts";
-import type { Metric } from "../../../connectors/contract/values/similarity.ts";
 import type { Session } from "../../engine/session.ts";
 import type { Emitter } from "../../esql/emit/emitter.ts";
 import { bestScore, nearness } from "../../esql/functions/scoring.ts";

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { describeSearch } from "../../support/services.ts";
+import { createIndex, describeSearch, searchRequest } from "../../support/services.ts";
 import { BOOKS, closeTo, type Library, nearest, openLibrary, summed } from "./library.ts";
 
 const BEST = "SORT _score DESC, id | KEEP id, _score";
@@ -98,6 +98,26 @@ describeSearch("search in ES|QL", () => {
       'FROM hot METADATA _score | WHERE body : "garden" | EVAL own = SCORE(title : "fox") | SORT _score DESC, id | LIMIT 8 | KEEP id, _score, own',
     );
     expect(rows).toEqual(closeTo(body).map(([id, score]) => [id, score, expect.closeTo(title.get(id) ?? 0, 5)]));
+  });
+
+  test("scores hold over several shards and pages, in both languages", async () => {
+    const index = await createIndex({
+      settings: { number_of_shards: 2, max_result_window: 70 },
+      mappings: { properties: { body: { type: "text" }, score: { type: "long" } } },
+      documents: BOOKS.map(({ id, body }) => ({ score: id, body: `${body} page` })),
+    });
+    const scores = async (order: string) => {
+      const body = { query: match("body", "page"), size: 60, sort: [{ score: order }], track_scores: true };
+      const { hits } = await searchRequest("POST", `/${index}/_search`, body);
+      return hits.hits.map((hit: { sort: number[]; _score: number }) => [hit.sort[0], hit._score]);
+    };
+    const expected = closeTo([...(await scores("asc")), ...(await scores("desc")).reverse()]);
+    const query = `FROM search:${index} METADATA _score | WHERE body : "page" | EVAL again = SCORE(body : "page")`;
+    expect(await library.esql(`${query} | WHERE again == _score | SORT score | KEEP score, again`)).toEqual(expected);
+    expect(
+      await library.sql(`SELECT source_score, score FROM text_search('search:${index}', 'page') ORDER BY 1`),
+    ).toEqual(expected);
+    await searchRequest("DELETE", `/${index}`);
   });
 
   test("a filter can test the score", async () => {

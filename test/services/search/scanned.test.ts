@@ -142,6 +142,7 @@ test.each([
   ['WHERE QSTR("id:many")', "the long field [id] cannot be searched for the value [many]"],
   ['WHERE QSTR("*a", {"allow_leading_wildcard": false})', "starts with a wildcard"],
   [`WHERE QSTR("${"(".repeat(40)}a")`, "nested more than 30 levels"],
+  ['WHERE KQL(REPEAT("a", 50001))', "longer than 50000 characters"],
   ["WHERE QSTR()", "expects one to two arguments"],
   ["WHERE QSTR(note)", "must be a constant"],
   ['WHERE KQL("note: { a: b }")', "nested fields cannot be searched"],

@@ -1,5 +1,4 @@
-import type { SearchOptions } from "../../../../connectors/contract/search.ts";
-import { METRICS } from "../../../../connectors/contract/values/similarity.ts";
+import { METRICS, type SearchOptions } from "../../../../connectors/contract/search.ts";
 import type { Constant, OptionMap } from "../../types.ts";
 import { CallProblem } from "../definition.ts";
 import { readOptions } from "../read-options.ts";
