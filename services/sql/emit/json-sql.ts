@@ -11,6 +11,8 @@ export function jsonCellSql(value: Sql, type: DuckDBType, depth = 0): Sql {
   const around = (open: Sql, parts: Sql, close: Sql): Sql =>
     sql`CASE WHEN ${value} IS NOT NULL THEN concat(${open}, ${parts}, ${close}) END`;
   switch (type.typeId) {
+    // DuckDB folds `to_json` of the NULL type to a constant, and would never raise the `error()` beneath it.
+    case DuckDBTypeId.SQLNULL:
     case DuckDBTypeId.BOOLEAN:
     case DuckDBTypeId.INTEGER:
     case DuckDBTypeId.BIGINT:

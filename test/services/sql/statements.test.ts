@@ -159,6 +159,7 @@ test.each<[string, RegExp, unknown?]>([
   ["SELECT ?", /does not use value 2/, [1n, 2n]],
   ["SELECT 1 // 0", /^Division by zero.*this expression\.$/],
   ["SELECT (SELECT id FROM people)", /only return a single row\.$/],
+  ["SELECT error('no ' || name) FROM people WHERE name = 'Ann'", /no Ann$/],
   ["PIVOT pets ON pet", /must list its columns/],
   ["FROM search:people p", /in quotes/],
   ["SELECT _name FROM people NATURAL JOIN tagged", /select it in a subquery first/],
