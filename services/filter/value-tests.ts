@@ -67,7 +67,8 @@ function compare(column: Column, comparison: Comparison, value: Scalar, type: Co
 }
 
 /** The value as the column's type, or as a wider one that `compared` narrows. */
-function typed(value: DslValue, { name, type }: Column): [Scalar, ColumnType] {
+function typed(value: DslValue, column: Column): [Scalar, ColumnType] {
+  const { name, type } = column;
   const text = String(value);
   const number = text.trim() === "" ? Number.NaN : Number(text);
   if (["keyword", "text", "version"].includes(type)) return [text, type];
@@ -76,7 +77,12 @@ function typed(value: DslValue, { name, type }: Column): [Scalar, ColumnType] {
     // No column has the type `null`, so the value is always brought into the column's range.
     return /^-?\d+$/.test(text) ? [BigInt(text), "null"] : [number, "double"];
   }
-  if (type === "double" && Number.isFinite(number)) return [number, type];
+  if (type === "double" && Number.isFinite(number)) {
+    // A cluster reads the value at its field's precision, so that 0.1 finds the float that prints as 0.1.
+    const single = Math.fround(number);
+    const isSingle = column.role === "data" && column.native?.type === "FLOAT" && Number.isFinite(single);
+    return [isSingle ? single : number, type];
+  }
   const address = type === "ip" ? parseIp(text) : undefined;
   if (address) return [address, type];
   throw badFilter(`[${text}] is not a value for the ${type} column [${name}]`);

@@ -10,7 +10,8 @@ beforeAll(async () => {
   const duckdb = await DuckDBInstance.create();
   await (await duckdb.connect()).run(`
     COPY (SELECT 1.25::DECIMAL(5,2) AS p, 1::TINYINT AS w, DATE '2024-01-02' AS day) TO '${folder}/1.parquet';
-    COPY (SELECT 1.255::DECIMAL(7,3) AS p, 300 AS w, DATE '2024-01-03' AS day) TO '${folder}/2.parquet'`);
+    COPY (SELECT 1.255::DECIMAL(7,3) AS p, 300 AS w, DATE '2024-01-03' AS day) TO '${folder}/2.parquet';
+    COPY (SELECT 0.1::FLOAT AS f) TO '${folder}/floats.parq' (FORMAT parquet)`);
   duckdb.closeSync();
   api = await startSluice({ settings: { local_roots: [folder] } });
   await api.register("data_source", "disk", { type: "local" });
@@ -18,6 +19,7 @@ beforeAll(async () => {
     api.register("dataset", name, { data_source: "disk", resource: `file://${folder}/${pattern}`, ...rest });
   await add("first", "*.parquet");
   await add("merged", "*.parquet", { settings: { schema_resolution: "union_by_name" } });
+  await add("floats", "floats.parq", { settings: { format: "parquet" } });
   await add("events", "*.ndjson");
   await add("declared", "*.ndjson", {
     mappings: { properties: { a: { type: "long", list: true }, t: { type: "keyword", list: false } } },
@@ -60,4 +62,14 @@ test.each([
   ["SELECT w FROM first", /\[w\] of \[first\] has a value that does not fit its type, TINYINT/],
 ])("%s fails on a file whose values the first file's type cannot hold", async (query, reason) => {
   expect((await post(query)).body).toMatchObject({ status: 400, error: { reason: expect.stringMatching(reason) } });
+});
+
+test.each([
+  [{ term: { f: 0.1 } }, 1],
+  [{ range: { f: { lte: 0.1 } } }, 1],
+  [{ range: { f: { gt: 0.1 } } }, 0],
+  [{ range: { f: { lt: 1e300 } } }, 1],
+])("the filter %j compares a float at its own precision", async (filter, count) => {
+  const { body } = await api.request("POST", "/_sql", { query: "SELECT count(*) FROM floats", filter });
+  expect(body.rows).toEqual([[count]]);
 });
