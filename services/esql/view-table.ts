@@ -18,6 +18,7 @@ import { analysisInput, type EsqlRequest } from "./compile.ts";
 import { nameOf } from "./emit/emitter.ts";
 import { toSteps } from "./emit/steps.ts";
 import { type Attribute, conjunctsOf, reference } from "./plan/expression.ts";
+import { originsOf } from "./plan/origins.ts";
 import { withConditions } from "./plan/traversal.ts";
 import { fromPredicate } from "./pushdown/from-predicate.ts";
 import { optimize } from "./rules/optimize.ts";
@@ -56,6 +57,7 @@ export async function viewTable(
     columns: [...pipeline.columns].map(([name, { attribute }]) => ({ role: "data", name, type: attribute.type })),
     metadata: new Set(),
     searchable: false,
+    sampleLists: () => listsOf(pipeline),
     scan: (request) =>
       scanOf(
         () => plan(request),
@@ -69,6 +71,19 @@ export async function viewTable(
       return { requests: total("requests"), bytes: total("bytes"), cache_hits: total("cache_hits"), sources: profiles };
     },
   };
+}
+
+/** The columns that pass unchanged from one that is a list in its source. */
+async function listsOf({ columns, plan }: Pipeline): Promise<Set<string>> {
+  const passed = [...columns].flatMap(([name, { attribute }]) =>
+    originsOf(attribute, plan).flatMap(({ table, column }) => (column.role === "data" ? { name, table, column } : [])),
+  );
+  const tables = [...new Set(passed.map(({ table }) => table))];
+  const samples = new Map(
+    await Promise.all(tables.map(async (table) => [table, await table.sampleLists?.()] as const)),
+  );
+  const lists = passed.filter(({ table, column }) => column.list ?? samples.get(table)?.has(column.name));
+  return new Set(lists.map(({ name }) => name));
 }
 
 function attributeOf({ name }: Column, { columns }: Pipeline): Attribute {

@@ -73,3 +73,17 @@ test.each([
   const { body } = await api.request("POST", "/_sql", { query: "SELECT count(*) FROM floats", filter });
   expect(body.rows).toEqual([[count]]);
 });
+
+test.each([
+  ["FROM events", "VARCHAR[]"],
+  ["FROM events | RENAME t AS u | EVAL t = u", "VARCHAR[]"],
+  ["FROM (FROM events | WHERE a == 1), (FROM declared | KEEP t)", "VARCHAR[]"],
+  ["FROM events | FORK (WHERE a == 1) (WHERE a == 2)", "VARCHAR[]"],
+  ["FROM declared", "VARCHAR"],
+  ["FROM events | MV_EXPAND t", "VARCHAR"],
+  ["FROM events | STATS COUNT(*) BY t", "VARCHAR"],
+])("in the view %s, the column t is %s", async (query, type) => {
+  await api.request("PUT", "/_query/view/passed", { query });
+  const { body } = await post("SELECT t FROM passed ORDER BY t LIMIT 1");
+  expect(body).toMatchObject({ columns: [{ type }], rows: [[type === "VARCHAR" ? "x" : ["x"]]] });
+});
