@@ -30,6 +30,8 @@ export class Engine {
       temp_directory: join(spoolFolder, "spill"),
       // It would keep spool files in memory after their one use.
       enable_external_file_cache: "false",
+      // With background writers, a COPY whose query fails can deadlock, past any interrupt.
+      async_threads: "0",
       // The instance holds nothing but single queries' tables, so one query's internal error need not end all others.
       disable_database_invalidation: "true",
     });

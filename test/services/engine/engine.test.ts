@@ -4,6 +4,7 @@ import { SourceChangedError } from "../../../connectors/contract/errors.ts";
 import { sql } from "../../../connectors/contract/sql.ts";
 import type { Table } from "../../../connectors/contract/table.ts";
 import { DiskBudget } from "../../../services/engine/disk-budget.ts";
+import { spoolText } from "../../../services/engine/spooled-text.ts";
 import { runEsql } from "../../support/esql.ts";
 import { memoryTable } from "../../support/memory-table.ts";
 import { withContext } from "../../support/scan.ts";
@@ -109,4 +110,13 @@ test("the disk budget admits waiters in order, forgets cancelled ones and refuse
   await Promise.all(waiting);
   expect([admitted, budget.used]).toEqual([["large", "small"], 7]);
   await expect(budget.take(11, never)).rejects.toThrow("[limits.spool] allows 10 bytes");
+});
+
+test("a result that fails while it is being written never hangs", async () => {
+  const lines = sql`SELECT CASE WHEN range < 20000 THEN range::VARCHAR ELSE error('a late row') END FROM range(20001)`;
+  // With DuckDB's default settings, the deadlock came within a few dozen tries.
+  for (let round = 0; round < 100; round++) {
+    const attempt = () => expect(withContext((session) => spoolText(session, lines))).rejects.toThrow("a late row");
+    await Promise.all([attempt(), attempt()]);
+  }
 });
