@@ -52,6 +52,8 @@ export interface Shaped {
   readonly native?: NativeType;
   /** The schema, a sample or a declaration shows that cells hold several values. */
   readonly list?: boolean;
+  /** Its values were sorted on the way here, so a list of numbers is no longer a vector. */
+  readonly reordered?: boolean;
   /** In a request: deliver the whole cell in `native.type`. No filter, order or aggregate names such a column. */
   readonly asStored?: boolean;
 }

@@ -4,7 +4,7 @@ import { columnsOf, isJudgedExactly } from "../contract/predicate.ts";
 import type { Nearness } from "../contract/search.ts";
 import { type Sql, sql } from "../contract/sql.ts";
 import type { Batch, Estimate, Scan, ScanExplanation, ScanRequest } from "../contract/table.ts";
-import { nearEnoughSql, similaritySql } from "../contract/values/similarity.ts";
+import { nearEnoughSql, similaritySql, whyNothingIsNear } from "../contract/values/similarity.ts";
 import { Refusal } from "./client/refusal.ts";
 import { knnClause } from "./dsl/search-clause.ts";
 import { IndexScan } from "./index-scan.ts";
@@ -140,6 +140,8 @@ export class NearestScan implements Scan {
 
   #similarity(vector: Sql, nearness: Nearness): Sql {
     const { context } = this.#searcher;
+    const obstacle = whyNothingIsNear(nearness.vector, this.#metricOf(nearness));
+    if (obstacle) context.warn(`A search of [${nearness.field}] finds nothing, as ${obstacle}`);
     const warn = ([length]: readonly (string | null)[]): null => {
       context.warn(
         `Vectors of ${length} dimensions in [${nearness.field}] are left out of a search in ${nearness.vector.length}`,

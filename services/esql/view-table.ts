@@ -54,7 +54,13 @@ export async function viewTable(
   return {
     name: view.name,
     class: "view",
-    columns: [...pipeline.columns].map(([name, { attribute }]) => ({ role: "data", name, type: attribute.type })),
+    columns: [...pipeline.columns].map(([name, { attribute }]) => ({
+      role: "data",
+      name,
+      type: attribute.type,
+      reordered:
+        attribute.type === "double" && originsOf(attribute, pipeline.plan).some(({ table }) => table.class === "index"),
+    })),
     metadata: new Set(),
     searchable: false,
     sampleLists: () => listsOf(pipeline),

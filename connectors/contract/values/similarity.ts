@@ -49,6 +49,12 @@ export function similaritySql(list: Sql, vector: Float32Array, metric: Metric, m
     WHEN list_count(${own}) = ${vector.length} THEN ${finite} END`;
 }
 
+/** Why nothing can be near the vector, if that is so. */
+export function whyNothingIsNear(vector: Float32Array, metric: Metric): string | undefined {
+  const isUndefined = metric === "cosine" && vector.every((element) => element === 0);
+  return isUndefined ? "the query's vector is all zeros, and has no cosine with any other" : undefined;
+}
+
 /** The score, or null if it stands for vectors that are further apart than `threshold`. */
 export function nearEnoughSql(score: Sql, metric: Metric, threshold: number | undefined): Sql {
   if (threshold === undefined) return score;

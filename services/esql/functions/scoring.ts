@@ -1,7 +1,7 @@
 import { scalarSql } from "../../../connectors/contract/scalar.ts";
 import type { Nearness } from "../../../connectors/contract/search.ts";
 import { joinSql, sql } from "../../../connectors/contract/sql.ts";
-import { nearEnoughSql, similaritySql } from "../../../connectors/contract/values/similarity.ts";
+import { nearEnoughSql, similaritySql, whyNothingIsNear } from "../../../connectors/contract/values/similarity.ts";
 import { ANY_VALUE, type OptionMap } from "../types.ts";
 import { type Argument, defineFunction, type Parameter, type ScalarFunction } from "./definition.ts";
 import { knnOptions } from "./full-text/match-options.ts";
@@ -72,6 +72,8 @@ export const nearness: ScalarFunction = defineFunction({
   returns: "double",
   toSql: ([query, options, ...fields], { fail }) => {
     const { vector, metric, threshold } = nearnessOf(query, options);
+    const obstacle = whyNothingIsNear(vector, metric);
+    if (obstacle) return fail(illegalArgument`${scalarSql(obstacle, "keyword")}`);
     const scores = fields.map((field) => {
       const list =
         field.list || field.type === "dense_vector"

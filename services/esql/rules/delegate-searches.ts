@@ -18,6 +18,7 @@ import type { Eval, Field, Join, Plan, Union } from "../plan/plan.ts";
 import { mapInputs, withFields } from "../plan/traversal.ts";
 import { faithfulView } from "../pushdown/column-view.ts";
 import { isSearch, searchColumn } from "../pushdown/search.ts";
+import { atStoredPrecision } from "../search/stored-precision.ts";
 import { isOneOf, STRING } from "../types.ts";
 
 /** A plan that also gives `result`, the outcome of a search. */
@@ -64,8 +65,12 @@ export function delegateSearches(root: Plan, emitter: Emitter): Plan {
     };
     switch (plan.kind) {
       case "scan": {
+        if (!plan.table.searchable) {
+          const rounded = atStoredPrecision(search, plan.columns);
+          return rounded === search ? undefined : computed(plan, rounded, search);
+        }
         const result = newResult(search);
-        const column = plan.table.searchable && searchColumn(search, `search_${result.id}`, plan.columns);
+        const column = searchColumn(search, `search_${result.id}`, plan.columns);
         return column ? { plan: { ...plan, columns: new Map(plan.columns).set(result, column) }, result } : undefined;
       }
       case "eval":

@@ -90,6 +90,11 @@ function namedColumns(tables: readonly Table[], { columns, query, problem }: Tab
       );
     const misfit = all.find((each) => each.name === name && ![...TYPES[query.kind], "null"].includes(each.type));
     if (misfit) throw problem(`cannot search [${name}], which is of type [${misfit.type}]`);
+    if (query.kind === "vector" && all.some((each) => each.name === name && each.role === "data" && each.reordered)) {
+      throw problem(
+        `cannot search [${name}] through a view, which gives an index's numbers sorted. Name the index itself`,
+      );
+    }
     return name;
   });
 }

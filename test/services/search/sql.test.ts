@@ -41,6 +41,19 @@ describeSearch("search in SQL", () => {
     expect(await library.documentsFor("/_sql", query)).toBe(4);
   });
 
+  test("an index's plain numbers are not searched through a view, which has sorted them", async () => {
+    await library.server.request("PUT", "/_query/view/passed", { query: "FROM hot" });
+    expect(await refusal("FROM vector_search(passed, [1, 2, 3], embedding)")).toContain("Name the index itself");
+  });
+
+  test.each(["hot", "cold"])("a vector of zeros finds nothing in %s, and says why", async (source) => {
+    const { body, warnings } = await library.server.request("POST", "/_sql", {
+      query: `FROM vector_search(${source}, [0, 0, 0])`,
+    });
+    expect(body.rows).toEqual([]);
+    expect(warnings.join()).toContain("all zeros");
+  });
+
   test("a keyword column of a file is searched for words, and the score can be tested", async () => {
     const expected = BOOKS.filter(({ shelf }) => shelf === "New York").map(({ id }) => [id, 2]);
     expect(

@@ -75,6 +75,17 @@ test.each([
 });
 
 test.each([
+  ["f : 0.1", 1],
+  ['KQL("f: 0.1 or f: 7")', 1],
+  ["MATCH(f, 0.1000001)", 0],
+  ["f == 0.1", 0],
+])("%s searches a float at its own precision, as an index does", async (condition, count) => {
+  expect(
+    (await api.query(`FROM floats METADATA _score | WHERE ${condition} | STATS COUNT(_score)`)).body.values,
+  ).toEqual([[count]]);
+});
+
+test.each([
   ["FROM events", "VARCHAR[]"],
   ["FROM events | RENAME t AS u | EVAL t = u", "VARCHAR[]"],
   ["FROM (FROM events | WHERE a == 1), (FROM declared | KEEP t)", "VARCHAR[]"],
