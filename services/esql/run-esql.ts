@@ -6,7 +6,7 @@ import { Execution } from "../engine/execution.ts";
 import { explain } from "../engine/explain.ts";
 import { cellOf } from "../engine/relation.ts";
 import type { Session } from "../engine/session.ts";
-import { type Answer, answerOf, type PreparedQuery } from "../language/answer.ts";
+import type { PreparedQuery } from "../language/answer.ts";
 import { compile, type EsqlRequest } from "./compile.ts";
 import { nameOf } from "./emit/emitter.ts";
 import { orderBySql } from "./emit/order-sql.ts";
@@ -33,14 +33,6 @@ export async function prepareEsql(
       ),
     profile: () => execution.profile(),
   };
-}
-
-export async function runEsql(
-  session: Session,
-  namespace: Namespace,
-  request: EsqlRequest,
-): Promise<Answer<ColumnType>> {
-  return answerOf(session, await prepareEsql(session, namespace, request));
 }
 
 export async function explainEsql(session: Session, namespace: Namespace, request: EsqlRequest): Promise<JsonObject> {

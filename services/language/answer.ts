@@ -1,5 +1,3 @@
-import { createReadStream } from "node:fs";
-import type { Readable } from "node:stream";
 import { type Sql, sql } from "../../connectors/contract/sql.ts";
 import type { JsonObject } from "../../connectors/contract/table.ts";
 import type { Session } from "../engine/session.ts";
@@ -35,27 +33,6 @@ export interface PreparedQuery<Type extends string = string> {
   /** Called once. The table can be read until `read` ends. */
   run<Result>(read: (table: ResultTable<Type>) => Promise<Result>): Promise<Result>;
   profile(): JsonObject;
-}
-
-/** A finished query, which can be read until its session closes. */
-export interface Answer<Type extends string = string> {
-  readonly columns: readonly NamedColumn<Type>[];
-  readonly rowCount: number;
-  /** The rows as JSON arrays with commas between them. */
-  jsonRows(): Readable;
-  profile(): JsonObject;
-}
-
-export function answerOf<Type extends string>(session: Session, query: PreparedQuery<Type>): Promise<Answer<Type>> {
-  return query.run(async (table) => {
-    const { file, rowCount } = await spoolJsonRows(session, table);
-    return {
-      columns: namedColumns(table),
-      rowCount,
-      jsonRows: () => createReadStream(file.path, { start: 1 }),
-      profile: () => query.profile(),
-    };
-  });
 }
 
 export function namedColumns<Type extends string>({ columns }: ResultTable<Type>): NamedColumn<Type>[] {

@@ -4,7 +4,7 @@ import type { JsonObject } from "../../connectors/contract/table.ts";
 import { Execution } from "../engine/execution.ts";
 import { explain } from "../engine/explain.ts";
 import type { Session } from "../engine/session.ts";
-import { type Answer, answerOf, type PreparedQuery } from "../language/answer.ts";
+import type { PreparedQuery } from "../language/answer.ts";
 import { compile, type SqlRequest } from "./compile.ts";
 
 export type { SqlRequest };
@@ -21,10 +21,6 @@ export async function prepareSql(session: Session, namespace: Namespace, request
         }),
     profile: () => execution.profile(),
   };
-}
-
-export async function runSql(session: Session, namespace: Namespace, request: SqlRequest): Promise<Answer> {
-  return answerOf(session, await prepareSql(session, namespace, request));
 }
 
 export async function explainSql(session: Session, namespace: Namespace, request: SqlRequest): Promise<JsonObject> {

@@ -1,9 +1,8 @@
-import { text } from "node:stream/consumers";
-import { parse } from "lossless-json";
 import { type Namespace, UnknownSourceError } from "../../catalog/namespace.ts";
 import type { Json, Table } from "../../connectors/contract/table.ts";
-import { explainEsql as explain, runEsql as run } from "../../services/esql/run-esql.ts";
+import { explainEsql as explain, prepareEsql } from "../../services/esql/run-esql.ts";
 import { readParameters } from "../../services/esql/syntax/parameters.ts";
+import { answerOf } from "./answer.ts";
 import { memoryTable, type TableData } from "./memory-table.ts";
 import { withContext } from "./scan.ts";
 
@@ -21,10 +20,9 @@ export interface EsqlOptions {
 /** Rows as the JSON response has them, with `bigint` past 2^53. Warnings leave out the one about the default limit. */
 export function runEsql(query: string, options: EsqlOptions = {}) {
   return withContext(async (session) => {
-    const answer = await run(session, namespaceOf(options), requestOf(query, options));
-    const rows = parseExactly(`[${await text(answer.jsonRows())}]`) as unknown[][];
+    const answer = await answerOf(session, await prepareEsql(session, namespaceOf(options), requestOf(query, options)));
     const warnings = session.warnings.filter((warning) => !warning.startsWith("No limit defined"));
-    return { columns: answer.columns, rows, warnings, allWarnings: session.warnings, profile: answer.profile() };
+    return { ...answer, warnings, allWarnings: session.warnings };
   }, options);
 }
 
@@ -49,10 +47,4 @@ export function namespaceOf({ tables = {} }: EsqlOptions): Namespace {
         return table;
       }),
   };
-}
-
-export function parseExactly(json: string) {
-  return parse(json, null, (digits) =>
-    /^-?\d+$/.test(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits),
-  );
 }

@@ -1,7 +1,7 @@
-import { text } from "node:stream/consumers";
-import { runSql as run } from "../../services/sql/run-sql.ts";
+import { prepareSql } from "../../services/sql/run-sql.ts";
 import { readSqlParameters } from "../../services/sql/syntax/parameters.ts";
-import { type EsqlOptions, namespaceOf, parseExactly } from "./esql.ts";
+import { answerOf } from "./answer.ts";
+import { type EsqlOptions, namespaceOf } from "./esql.ts";
 import { withContext } from "./scan.ts";
 
 export type SqlOptions = Pick<EsqlOptions, "tables" | "params" | "pushdown" | "settings">;
@@ -11,9 +11,7 @@ export function runSql(query: string, options: SqlOptions = {}) {
   const { params, pushdown = true } = options;
   return withContext(async (session) => {
     const request = { query, params: readSqlParameters(params), pushdown, wildcardsMatchDatasets: false };
-    const answer = await run(session, namespaceOf(options), request);
-    const json = `[${(await text(answer.jsonRows())).trimEnd()}]`;
-    const rows = parseExactly(json) as unknown[][];
-    return { columns: answer.columns, rows, json, warnings: session.warnings, profile: answer.profile() };
+    const answer = await answerOf(session, await prepareSql(session, namespaceOf(options), request));
+    return { ...answer, warnings: session.warnings };
   }, options);
 }

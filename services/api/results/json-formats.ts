@@ -1,4 +1,5 @@
 import { stringify } from "lossless-json";
+import { SluiceError } from "../../../connectors/contract/errors.ts";
 import { type Sql, sql, text } from "../../../connectors/contract/sql.ts";
 import { once } from "../../../connectors/contract/values/once.ts";
 import type { Session } from "../../engine/session.ts";
@@ -27,6 +28,13 @@ export const NDJSON_FORMAT: ResultFormat = {
   mediaTypes: ["application/x-ndjson", "application/vnd.elasticsearch+x-ndjson"],
   form: "json",
   async encode(session, { columns, from }) {
+    const repeated = columns.find(({ name }, at) => columns.findIndex((other) => other.name === name) < at);
+    if (repeated) {
+      throw new SluiceError(
+        "illegal_argument_exception",
+        `An object cannot hold two columns named [${repeated.name}]. Rename one, or choose another format`,
+      );
+    }
     const members = columns.flatMap((column, at) => [
       text(`${at > 0 ? "," : ""}${JSON.stringify(column.name)}:`),
       jsonValueSql(column),

@@ -301,6 +301,11 @@ describe("a result that cannot be whole", () => {
     expect([status, body.error.reason]).toEqual([400, expect.stringContaining("a late row")]);
   });
 
+  test("is refused where two columns would share a key", async () => {
+    const { status, body } = await api.request("POST", "/_sql?format=ndjson", { query: "SELECT 1 AS a, 2 AS a" });
+    expect([status, body.error.reason]).toEqual([400, expect.stringContaining("two columns named [a]")]);
+  });
+
   test("is refused past the disk budget, which is then free again", async () => {
     const small = await startSluice({ settings: { limits: { results: 50_000 } } });
     for (const format of FORMATS) {
