@@ -80,6 +80,15 @@ export function sameColumn(a: Column, b: Column): boolean {
   return a.role === b.role && a.name === b.name && storedTypeOf(a) === storedTypeOf(b);
 }
 
+/** Its position among `columns`, or -1. */
+export function indexOfColumn(columns: readonly Column[], wanted: Column): number {
+  return columns.findIndex((column) => sameColumn(column, wanted));
+}
+
+export function distinctColumns(columns: readonly Column[]): Column[] {
+  return columns.filter((column, at) => indexOfColumn(columns, column) === at);
+}
+
 /** The type in which the column is to be delivered, if it is asked for `asStored`. */
 export function storedTypeOf(column: Column): Sql | undefined {
   return column.role === "data" && column.asStored ? column.native?.type : undefined;

@@ -1,4 +1,4 @@
-import { type Column, sameColumn } from "./column.ts";
+import { type Column, distinctColumns } from "./column.ts";
 import type { Scalar } from "./scalar.ts";
 import type { Sql } from "./sql.ts";
 
@@ -78,9 +78,7 @@ export function columnsOf(predicate: Predicate): Column[] {
   switch (predicate.kind) {
     case "and":
     case "or":
-      return predicate.operands
-        .flatMap(columnsOf)
-        .filter((column, at, all) => all.findIndex((other) => sameColumn(other, column)) === at);
+      return distinctColumns(predicate.operands.flatMap(columnsOf));
     case "computed":
       return [...predicate.columns];
     default:

@@ -1,8 +1,12 @@
 /** `*` stands for any text. Unlike a regular expression, this never backtracks. */
 export function matchesWildcard(pattern: string, name: string): boolean {
-  const [first = "", ...rest] = pattern.split("*");
+  return matchesPieces(pattern.split("*"), name);
+}
+
+/** The same, for a pattern given as the literal pieces around its wildcards. */
+export function matchesPieces([first = "", ...rest]: readonly string[], name: string): boolean {
   const last = rest.pop();
-  if (last === undefined) return pattern === name;
+  if (last === undefined) return first === name;
   let position = first.length;
   for (const piece of rest) {
     const found = name.indexOf(piece, position);

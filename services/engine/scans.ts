@@ -22,8 +22,9 @@ export class Scans {
   /** All are opened before any is read, so that a source knows when it must hold one view for several of them. */
   constructor(root: Step, progress?: Progress) {
     this.#progress = progress;
-    progress?.expect(scansOf(root));
-    this.#unread = new Map(scansOf(root).map((step) => [step, step.table.scan(step.request)]));
+    const steps = scansOf(root);
+    progress?.expect(steps);
+    this.#unread = new Map(steps.map((step) => [step, step.table.scan(step.request)]));
   }
 
   estimate(step: ScanStep, narrowing: KeyFilters): Promise<Estimate> {

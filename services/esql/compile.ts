@@ -1,7 +1,5 @@
 import type { Namespace } from "../../catalog/namespace.ts";
-import { DEFAULT_LOCALE, normaliseLocale } from "../../connectors/contract/dates/locale.ts";
-import { normaliseZone } from "../../connectors/contract/dates/zone.ts";
-import { SluiceError } from "../../connectors/contract/errors.ts";
+import { DEFAULT_LOCALE } from "../../connectors/contract/dates/locale.ts";
 import type { Json } from "../../connectors/contract/json.ts";
 import type { Session } from "../engine/session.ts";
 import type { Step } from "../engine/step.ts";
@@ -22,7 +20,9 @@ export interface EsqlRequest {
   readonly params: QueryParameters;
   /** Query DSL, applied to the sources of FROM. */
   readonly filter?: Json;
+  /** From `normaliseZone`. */
   readonly timeZone?: string;
+  /** From `normaliseLocale`. */
   readonly locale?: string;
   readonly pushdown: boolean;
   readonly wildcardsMatchDatasets: boolean;
@@ -50,11 +50,11 @@ export function analysisInput(
 ): AnalysisInput {
   const { query: text, pushdown, wildcardsMatchDatasets } = request;
   const settings = applySettings(text, statements, {
-    timeZone: checked("time_zone", request.timeZone ?? "UTC", normaliseZone),
+    timeZone: request.timeZone ?? "UTC",
     unmappedFields: "default",
     wildcardsMatchDatasets,
   });
-  const locale = checked("locale", request.locale ?? DEFAULT_LOCALE, normaliseLocale);
+  const locale = request.locale ?? DEFAULT_LOCALE;
   const now = BigInt(Date.now());
   const filter = request.filter === undefined ? undefined : new RequestFilter(request.filter, now, pushdown);
   let lastId = 0;
@@ -65,10 +65,4 @@ export function analysisInput(
     nextId: () => ++lastId,
   };
   return { text, session, namespace, filter, settings, emitter, expansions: { count: 0 } };
-}
-
-function checked(field: string, written: string, normalise: (written: string) => string | undefined): string {
-  const value = normalise(written);
-  if (value === undefined) throw new SluiceError("illegal_argument_exception", `Unknown [${field}] value [${written}]`);
-  return value;
 }

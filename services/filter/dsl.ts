@@ -1,14 +1,11 @@
 import { SluiceError } from "../../connectors/contract/errors.ts";
 import type { Json, JsonObject } from "../../connectors/contract/json.ts";
+import { isObject } from "../../connectors/contract/json.ts";
 
 export type DslValue = string | number | bigint | boolean;
 
 export function badFilter(reason: string): SluiceError {
   return new SluiceError("illegal_argument_exception", `Invalid [filter]: ${reason}`);
-}
-
-export function isObject(value: Json | undefined): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 export function objectOf(value: Json | undefined, what: string): JsonObject {

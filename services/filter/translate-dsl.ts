@@ -1,9 +1,10 @@
 import type { Column } from "../../connectors/contract/column.ts";
 import type { Json, JsonObject } from "../../connectors/contract/json.ts";
+import { isObject } from "../../connectors/contract/json.ts";
 import { ALWAYS, NEVER, type PatternPart, type Predicate } from "../../connectors/contract/predicate.ts";
 import type { Table } from "../../connectors/contract/table.ts";
 import { atLeast, type Condition, junction, negation, onAnyValue, plain } from "./condition.ts";
-import { allowOnly, badFilter, type DslValue, isObject, listOf, objectOf, onlyEntry, valueIn } from "./dsl.ts";
+import { allowOnly, badFilter, type DslValue, listOf, objectOf, onlyEntry, valueIn } from "./dsl.ts";
 import { boundsOf, RANGE_OPTIONS, rangeTest, termTest } from "./value-tests.ts";
 
 /** Query DSL for a source that cannot judge it itself. A field that the source lacks matches nothing. */

@@ -1,4 +1,6 @@
 import { type Namespace, UnknownSourceError } from "../../catalog/namespace.ts";
+import { normaliseLocale } from "../../connectors/contract/dates/locale.ts";
+import { normaliseZone } from "../../connectors/contract/dates/zone.ts";
 import type { Json, Table } from "../../connectors/contract/table.ts";
 import { explainEsql as explain, prepareEsql } from "../../services/esql/run-esql.ts";
 import { readParameters } from "../../services/esql/syntax/parameters.ts";
@@ -31,7 +33,15 @@ export function explainEsql(query: string, options: EsqlOptions = {}) {
 }
 
 function requestOf(query: string, { params, filter, timeZone, locale, pushdown = true }: EsqlOptions) {
-  return { query, params: readParameters(params), filter, timeZone, locale, pushdown, wildcardsMatchDatasets: false };
+  return {
+    query,
+    params: readParameters(params),
+    filter,
+    timeZone: timeZone && normaliseZone(timeZone),
+    locale: locale && normaliseLocale(locale),
+    pushdown,
+    wildcardsMatchDatasets: false,
+  };
 }
 
 export function namespaceOf({ tables = {} }: EsqlOptions): Namespace {

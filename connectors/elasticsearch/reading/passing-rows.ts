@@ -1,4 +1,4 @@
-import { sameColumn } from "../../contract/column.ts";
+import { indexOfColumn } from "../../contract/column.ts";
 import { keepMatching } from "../../contract/predicate-sql.ts";
 import type { QueryContext } from "../../contract/query-context.ts";
 import { sql } from "../../contract/sql.ts";
@@ -18,7 +18,7 @@ export async function passingRows(
     const batch = await spoolBatch([chunk], types, spool);
     try {
       const kept = keepMatching(batch.sql, filters, (needed) => {
-        const at = columns.findIndex((column) => sameColumn(column, needed));
+        const at = indexOfColumn(columns, needed);
         return { sql: sql`c${at}`, list: batch.lists[at] === true };
       });
       total += Number((await database.rows(sql`SELECT count(*) FROM (${kept})`))[0]?.[0]);

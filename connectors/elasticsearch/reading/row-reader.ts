@@ -1,4 +1,4 @@
-import { sameColumn } from "../../contract/column.ts";
+import { indexOfColumn } from "../../contract/column.ts";
 import type { Batch, ScanRequest } from "../../contract/table.ts";
 import { anyClause, type Clause, everyClause, MATCH_ALL, MATCH_NONE, notClause } from "../dsl/clause.ts";
 import { describeDoubt, Probes } from "../dsl/doubt.ts";
@@ -176,7 +176,7 @@ export class RowReader {
     const { columns, expectedRows, keyFilters } = this.#request;
     const { splitBy } = this.#plan.keys;
     const { maxPage, shards } = this.#searcher.schema;
-    const singleAt = splitBy && columns.findIndex((column) => sameColumn(column, splitBy));
+    const singleAt = splitBy && indexOfColumn(columns, splitBy);
     const matches = queries[0] && this.#searcher.knownCount(queries[0]);
     const few = keyFilters.length > 0 || (matches !== undefined && matches < maxPage);
     const firstSize = Math.max(1, expectedRows ?? (few || !this.#layout.readsSource ? maxPage : MODEST_PAGE));

@@ -1,4 +1,4 @@
-import { type Column, sameColumn } from "../../contract/column.ts";
+import { type Column, indexOfColumn } from "../../contract/column.ts";
 import { ALWAYS, type Comparison, OPPOSITE, type Predicate } from "../../contract/predicate.ts";
 import type { ColumnOrigin, FileScan } from "../../files/file-format.ts";
 import { firstWhere } from "../first-where.ts";
@@ -31,7 +31,7 @@ const COMPARISONS: Readonly<Record<Exclude<Comparison, "=" | "!=">, (bounds: Bou
 };
 
 export function positionOf({ request }: FileScan, column: Column): number {
-  return request.columns.findIndex((other) => sameColumn(other, column));
+  return indexOfColumn(request.columns, column);
 }
 
 export function originOf(scan: FileScan, column: Column): ColumnOrigin {

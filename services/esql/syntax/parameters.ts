@@ -1,4 +1,5 @@
 import { SluiceError } from "../../../connectors/contract/errors.ts";
+import { isObject } from "../../../connectors/contract/json.ts";
 import { type LiteralValue, NULL_VALUE, type TypedValues, typeValues } from "./literal-values.ts";
 
 export type QueryParameter =
@@ -44,10 +45,6 @@ export function readParameters(raw: unknown): QueryParameters {
 
 function failure(problems: readonly string[]): SluiceError {
   return new SluiceError("x_content_parse_exception", `Failed to parse params: ${problems.slice(0, 10).join("; ")}`);
-}
-
-function isObject(value: unknown): value is object {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function onlyEntry(object: object, problem: string): [string, unknown] {

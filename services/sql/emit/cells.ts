@@ -1,4 +1,4 @@
-import { type Column, SQL_TYPES, sameColumn } from "../../../connectors/contract/column.ts";
+import { type Column, indexOfColumn, SQL_TYPES } from "../../../connectors/contract/column.ts";
 import type { Cell, Predicate } from "../../../connectors/contract/predicate.ts";
 import { asList, predicateSql } from "../../../connectors/contract/predicate-sql.ts";
 import { allOf, anyOf, type Sql, sql, text } from "../../../connectors/contract/sql.ts";
@@ -12,7 +12,7 @@ export type CellOf = (column: Column) => Cell;
 
 export function cellsIn(columns: readonly Column[], lists: readonly boolean[]): CellOf {
   return (column) => {
-    const at = columns.findIndex((other) => sameColumn(other, column));
+    const at = indexOfColumn(columns, column);
     return { sql: sql`c${at}`, list: lists[at] === true };
   };
 }

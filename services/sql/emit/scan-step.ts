@@ -1,4 +1,4 @@
-import { type Column, sameColumn } from "../../../connectors/contract/column.ts";
+import { type Column, distinctColumns } from "../../../connectors/contract/column.ts";
 import { describePredicate } from "../../../connectors/contract/describe-predicate.ts";
 import { ALWAYS, type ComputedPredicate, columnsOf, type Predicate } from "../../../connectors/contract/predicate.ts";
 import { allOf, identifier, type Sql, sql } from "../../../connectors/contract/sql.ts";
@@ -31,10 +31,10 @@ export function scanStep(fetch: Fetch, table: Table, pushdown: boolean): ScanSte
 
   const measured = summary?.states.flatMap(({ argument }) => argument ?? []) ?? [];
   const read = [...new Set([...fetch.columns, ...measured, ...own.flatMap(({ columns }) => columns)])];
-  const columns = [
+  const columns = distinctColumns([
     ...read.flatMap((column) => deliveredColumn(column, table) ?? []),
     ...filters.flatMap(columnsOf),
-  ].filter((column, at, all) => all.findIndex((other) => sameColumn(other, column)) === at);
+  ]);
 
   const hindrance = local[0] && `the condition ${local[0].sql} is checked row by row`;
   const offer = summary && (hindrance ?? offerSummary(fetch, summary, table));

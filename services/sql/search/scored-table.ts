@@ -1,7 +1,8 @@
-import { type Column, sameColumn } from "../../../connectors/contract/column.ts";
+import { type Column, indexOfColumn } from "../../../connectors/contract/column.ts";
+import { mapBatches } from "../../../connectors/contract/map-batches.ts";
 import { columnsOf, type Predicate } from "../../../connectors/contract/predicate.ts";
 import { type Sql, sql } from "../../../connectors/contract/sql.ts";
-import type { AggregateRequest, Batch, Scan, ScanRequest, Table } from "../../../connectors/contract/table.ts";
+import type { AggregateRequest, Scan, ScanRequest, Table } from "../../../connectors/contract/table.ts";
 import { cellOf, select } from "../../engine/relation.ts";
 import { type Emitter, nameOf } from "../../esql/emit/emitter.ts";
 import { evalSql } from "../../esql/emit/row-sql.ts";
@@ -71,7 +72,7 @@ function clusterScan(table: Table, request: ScanRequest, score: Column): Scan {
 function localScan(table: Table, request: ScanRequest, { score, fields, emitter }: Scoring): Scan {
   const columns = request.columns.filter((column) => column !== SCORE);
   const placeOf = (wanted: Column): number => {
-    const at = columns.findIndex((column) => sameColumn(column, wanted));
+    const at = indexOfColumn(columns, wanted);
     return at < 0 ? columns.push(wanted) - 1 : at;
   };
   const places = new Map([...fields].map(([attribute, column]) => [nameOf(attribute), placeOf(column)]));
@@ -107,27 +108,6 @@ function localScan(table: Table, request: ScanRequest, { score, fields, emitter 
     );
     return { ...batch, sql: found.sql, lists: wanted.map(({ list }) => list) };
   });
-}
-
-function mapBatches(scan: Scan, change: (batch: Batch) => Batch): Scan {
-  return {
-    estimate: () => scan.estimate(),
-    explain: () => scan.explain(),
-    async *batches() {
-      for await (const batch of scan.batches()) {
-        const { kind, last } = batch;
-        const explainFailure: Batch["explainFailure"] = async (error) => batch.explainFailure?.(error);
-        yield change({
-          kind,
-          sql: batch.sql,
-          lists: batch.lists,
-          last,
-          release: () => batch.release(),
-          explainFailure,
-        });
-      }
-    },
-  };
 }
 
 function mapRequest(request: ScanRequest, map: (column: Column) => Column): ScanRequest {

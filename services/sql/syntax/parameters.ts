@@ -1,4 +1,5 @@
 import { SluiceError } from "../../../connectors/contract/errors.ts";
+import { isObject } from "../../../connectors/contract/json.ts";
 import { scalarSql } from "../../../connectors/contract/scalar.ts";
 import { type Sql, sql, text } from "../../../connectors/contract/sql.ts";
 import type { Planner } from "../planner.ts";
@@ -42,10 +43,6 @@ function literalSql(value: unknown, name: string): Sql {
   if (typeof value === "number") return scalarSql(value, "double");
   if (typeof value === "boolean") return scalarSql(value, "boolean");
   throw invalid(`the value of [$${name}] must be a string, a number, a boolean, null or an array of those`);
-}
-
-function isObject(value: unknown): value is object {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function invalid(problem: string): SluiceError {

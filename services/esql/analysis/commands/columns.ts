@@ -1,3 +1,4 @@
+import { matchesPieces } from "../../../../connectors/contract/wildcard.ts";
 import { suggestion } from "../../../language/closest-names.ts";
 import type { CommandOf, NamePattern } from "../../syntax/ast.ts";
 import type { NamedColumn, Pipeline } from "../pipeline.ts";
@@ -41,23 +42,10 @@ function matching(pattern: NamePattern, pipeline: Pipeline): string[] {
     if (!pipeline.find({ name: written, span })) pipeline.assume({ name: written, span });
     return [written];
   }
-  const names = [...pipeline.columns.keys()].filter((name) => fits(name, pieces));
+  const names = [...pipeline.columns.keys()].filter((name) => matchesPieces(pieces, name));
   if (names.length === 0 && !isEverything(pattern) && !pipeline.hasUnknownColumns) {
     const near = suggestion(pieces.join(""), pipeline.columns.keys());
     pipeline.analysis.problems.add(span, `No matches found for pattern [${written}]${near}`);
   }
   return names;
-}
-
-/** Takes each middle piece at its first place, which cannot backtrack as a regular expression would. */
-function fits(name: string, pieces: readonly string[]): boolean {
-  const [first = "", ...middle] = pieces;
-  const last = middle.pop() ?? "";
-  let from = first.length;
-  for (const piece of middle) {
-    const at = name.indexOf(piece, from);
-    if (at < 0) return false;
-    from = at + piece.length;
-  }
-  return name.startsWith(first) && name.endsWith(last) && name.length - last.length >= from;
 }
