@@ -109,3 +109,13 @@ test("a right side past its limit is refused, by name", async () => {
     /from \[r\], has more than the 10 rows that \[limits.max_subquery_rows\] allows/,
   );
 });
+
+test.each([true, false])("no keys cross a conversion that rounds, with pushdown %s", async (pushdown) => {
+  const rows = Array.from({ length: 50 }, (_, at) => [9007199254740993n + BigInt(at) * 10n]);
+  const tables = {
+    l: memoryTable("l", { columns: { k: "double" }, rows: [[9007199254740992]] }),
+    r: memoryTable("r", { columns: { k: "long" }, rows, costPerRow: 1000 }),
+  };
+  expect((await runEsql("FROM l | INNER JOIN r ON k | STATS COUNT(*)", { tables, pushdown })).rows).toEqual([[1]]);
+  expect(keysSent(tables.r)).toEqual([null]);
+});
