@@ -13,7 +13,7 @@ export interface Config {
   readonly settings: Settings;
   readonly dataSources: readonly ConfiguredDefinition[];
   readonly datasets: readonly ConfiguredDefinition[];
-  /** From SLUICE_ENCRYPTION_KEY. */
+  /** From SLUICE_ENCRYPTION_KEY. Empty if that is set, and the key that it was meant to hold is missing. */
   readonly encryptionKey?: string;
 }
 
@@ -33,18 +33,20 @@ export interface ConfigSources {
   readonly environment: Environment;
   /** Top-level settings from the command line, such as `{ data_dir: "state" }`. */
   readonly flags?: Readonly<Record<string, string | undefined>>;
+  /** In place of the usual ones. */
+  readonly defaults?: SettingsOverrides;
 }
 
 const DEFAULT_FILE = "sluice.yaml";
 const DEFAULTS = defaultSettings();
 
 /** The command line beats the environment, which beats the file, which beats the defaults. */
-export function loadConfig({ file, environment, flags = {} }: ConfigSources): Config {
+export function loadConfig({ file, environment, flags = {}, defaults }: ConfigSources): Config {
   const path = file ?? (environment.SLUICE_CONFIG || (existsSync(DEFAULT_FILE) ? DEFAULT_FILE : undefined));
   const read = typeof path === "string" ? readConfigFile(path, environment) : path;
   const fromFile = read && interpret(read);
   const layers = [
-    { data_dir: resolve(DEFAULTS.data_dir) },
+    { data_dir: resolve(DEFAULTS.data_dir), ...defaults },
     fromFile?.overrides ?? {},
     checkSettings(fromEnvironment(DEFAULTS, [], environment), ".", variableName),
     checkSettings(flags, ".", ([key]) => `--${String(key).replace("_", "-")}`),
@@ -54,7 +56,7 @@ export function loadConfig({ file, environment, flags = {} }: ConfigSources): Co
     settings: { ...settings, private_paths: [...settings.private_paths, ...(read?.files ?? [])] },
     dataSources: fromFile?.dataSources ?? [],
     datasets: fromFile?.datasets ?? [],
-    encryptionKey: environment.SLUICE_ENCRYPTION_KEY || undefined,
+    encryptionKey: environment.SLUICE_ENCRYPTION_KEY,
   };
 }
 

@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
-import { stat } from "node:fs/promises";
+import { readlink, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { ConfigError } from "../../config/config-error.ts";
 import { SluiceError } from "../../connectors/contract/errors.ts";
@@ -25,18 +25,14 @@ export class SecretBox {
   private constructor(keyFile: string, keyOrigin: string, keyText: string | undefined) {
     this.#keyFile = keyFile;
     this.#keyOrigin = keyOrigin;
-    this.#keys =
-      keyText
-        ?.trim()
-        .split(/\s*[,\n]\s*/)
-        .map((text) => deriveKey(text, keyOrigin)) ?? [];
+    this.#keys = keyText === undefined ? [] : deriveKeys(keyText, keyOrigin);
   }
 
   static async open(dataFolder: string, keyFromEnvironment: string | undefined): Promise<SecretBox> {
     const keyFile = join(dataFolder, "secret.key");
     return keyFromEnvironment === undefined
       ? new SecretBox(keyFile, keyFile, await readKeyFile(keyFile))
-      : new SecretBox(keyFile, VARIABLE, keyFromEnvironment);
+      : new SecretBox(keyFile, VARIABLE, keyFromEnvironment.trim() || undefined);
   }
 
   get hasKey(): boolean {
@@ -45,7 +41,8 @@ export class SecretBox {
 
   /** Makes the key file on first use. Check first that the secrets already stored can be unsealed. */
   async seal(source: string, secrets: Secrets): Promise<Secrets> {
-    const key = this.#keys[0] ?? (await this.#createKey());
+    const key = this.#keyOrigin === VARIABLE ? this.#keys[0] : await this.#keyFromFile();
+    if (!key) throw cannotEncrypt(`${this.#absence}. Give it the key, or unset it, and restart Sluice`);
     return mapValues(secrets, (secret, setting) => {
       const nonce = randomBytes(NONCE_BYTES);
       const cipher = createCipheriv(CIPHER, key, nonce).setAAD(Buffer.from(`${source}:${setting}`));
@@ -57,7 +54,7 @@ export class SecretBox {
 
   unseal(source: string, secrets: Secrets): Secrets {
     return mapValues(secrets, (sealed, setting) => {
-      if (this.#keys.length === 0) throw locked(source, `${VARIABLE} is not set and ${this.#keyFile} is missing`);
+      if (this.#keys.length === 0) throw locked(source, this.#absence);
       const bytes = Buffer.from(sealed, "base64");
       for (const key of this.#keys) {
         const secret = decrypt(bytes, key, `${source}:${setting}`);
@@ -67,16 +64,43 @@ export class SecretBox {
     });
   }
 
-  async #createKey(): Promise<Buffer> {
-    const keyText = randomBytes(32).toString("base64");
-    await writePrivateFile(this.#keyFile, `${keyText}\n`).catch((error: Error) => {
-      const cause = `${VARIABLE} is not set, and ${this.#keyFile} cannot be made: ${error.message}`;
-      throw new SluiceError("unavailable_exception", `The secrets cannot be encrypted: ${cause}`);
-    });
-    const key = deriveKey(keyText, this.#keyFile);
-    this.#keys = [key];
-    return key;
+  get #absence(): string {
+    return this.#keyOrigin === VARIABLE
+      ? `${VARIABLE} is set but empty`
+      : `${VARIABLE} is not set and ${this.#keyFile} is missing`;
   }
+
+  /** The file is read again each time, since a secret under a key that it has lost would not outlive a restart. */
+  async #keyFromFile(): Promise<Buffer | undefined> {
+    const [inUse] = this.#keys;
+    try {
+      const keyText = (await readKeyFile(this.#keyFile)) ?? (inUse ? undefined : await createKeyFile(this.#keyFile));
+      if (keyText === undefined) throw new Error(`${this.#absence}. Put it back`);
+      const keys = deriveKeys(keyText, this.#keyFile);
+      if (!inUse) this.#keys = keys;
+      else if (!keys.some((key) => key.equals(inUse))) {
+        throw new Error(`${this.#keyFile} no longer holds the key that Sluice is using. Put that key back`);
+      }
+      return this.#keys[0];
+    } catch (error) {
+      throw cannotEncrypt((error as Error).message);
+    }
+  }
+}
+
+async function createKeyFile(path: string): Promise<string> {
+  // A link stands for a key of the operator's, such as one on a volume that is not mounted.
+  const target = await readlink(path).catch(() => undefined);
+  if (target !== undefined) throw new Error(`${path} is a link to ${target}, which is missing`);
+  const keyText = randomBytes(32).toString("base64");
+  await writePrivateFile(path, `${keyText}\n`).catch((error: Error) => {
+    throw new Error(`${VARIABLE} is not set, and ${path} cannot be made: ${error.message}`);
+  });
+  return keyText;
+}
+
+function cannotEncrypt(cause: string): SluiceError {
+  return new SluiceError("unavailable_exception", `The secrets cannot be encrypted: ${cause}`);
 }
 
 /** Undefined if the key or the binding is not the one that it was encrypted with. */
@@ -104,6 +128,13 @@ async function readKeyFile(path: string): Promise<string | undefined> {
     throw new ConfigError(`${path} is open to other users. Run: chmod 600 ${path}`);
   }
   return keyText;
+}
+
+function deriveKeys(keysText: string, origin: string): Buffer[] {
+  return keysText
+    .trim()
+    .split(/\s*[,\n]\s*/)
+    .map((keyText) => deriveKey(keyText, origin));
 }
 
 function deriveKey(keyText: string, origin: string): Buffer {

@@ -1,6 +1,16 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { loadConfig } from "../../../../config/load-config.ts";
 import { type Fault, type ProxiedRequest, startProxy } from "../../../support/proxy.ts";
 import { scratchFolder } from "../../../support/scratch.ts";
 import { startSluice } from "../../../support/server.ts";
@@ -237,7 +247,8 @@ describeS3("the encryption key", () => {
   test.each([
     [NEW, "not encrypted with the key in SLUICE_ENCRYPTION_KEY"],
     [undefined, "secret.key is missing"],
-  ])("when it is %s, no secret is written and the catalog is untouched", async (encryptionKey, cause) => {
+    ["", "SLUICE_ENCRYPTION_KEY is set but empty"],
+  ])("when it is %j, no secret is written and the catalog is untouched", async (encryptionKey, cause) => {
     const { settings, stored } = await withSecrets(OLD);
     const before = stored();
     await during({ settings, encryptionKey }, async ({ request }) => {
@@ -252,5 +263,51 @@ describeS3("the encryption key", () => {
     });
     expect(stored()).toBe(before);
     expect(readdirSync(settings.data_dir)).not.toContain("secret.key");
+  });
+
+  async function expectRefusal({ request }, cause: string) {
+    const { status, text } = await request("PUT", "/_query/data_source/other", lake());
+    expect([status, text]).toEqual([503, expect.stringContaining(cause)]);
+  }
+
+  test("is made on a first run, for its owner alone", async () => {
+    const { settings } = await withSecrets();
+    expect(statSync(join(settings.data_dir, "secret.key")).mode & 0o777).toBe(0o600);
+    expect(await works({ settings })).toBe(true);
+  });
+
+  test("is not made in place of a variable that is empty", async () => {
+    const settings = { data_dir: scratchFolder() };
+    const { encryptionKey } = loadConfig({ environment: { SLUICE_ENCRYPTION_KEY: "" } });
+    await during({ settings, encryptionKey }, (server) => expectRefusal(server, "is set but empty"));
+    for (const name of ["secret.key", "catalog.json"]) expect(existsSync(join(settings.data_dir, name))).toBe(false);
+  });
+
+  test("is not made in place of a link that leads nowhere, and is used once it is there", async () => {
+    const settings = { data_dir: scratchFolder() };
+    const [link, target] = [join(settings.data_dir, "secret.key"), join(scratchFolder(), "mounted")];
+    symlinkSync(target, link);
+    await during({ settings }, async (server) => {
+      await expectRefusal(server, `a link to ${target}, which is missing`);
+      writeFileSync(target, NEW, { mode: 0o600 });
+      await server.register("data_source", "lake", lake());
+    });
+    expect(readlinkSync(link)).toBe(target);
+    expect(await works({ settings, encryptionKey: NEW })).toBe(true);
+  });
+
+  test("takes no secret once its file is lost or replaced under a running server", async () => {
+    const { settings, stored } = await withSecrets();
+    const file = join(settings.data_dir, "secret.key");
+    const [key, before] = [readFileSync(file), stored()];
+    await during({ settings }, async (server) => {
+      rmSync(file);
+      await expectRefusal(server, "secret.key is missing");
+      writeFileSync(file, NEW, { mode: 0o600, flag: "wx" });
+      await expectRefusal(server, "no longer holds the key");
+      expect(stored()).toBe(before);
+      writeFileSync(file, `${NEW}\n${key}`);
+      await server.register("data_source", "other", lake());
+    });
   });
 });
