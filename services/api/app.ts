@@ -27,8 +27,13 @@ import { transferRoutes } from "./transfer-routes.ts";
 import { viewRoutes } from "./view-routes.ts";
 
 /** Aborting `closing` cancels the queries that no request waits for. */
-export function createApp(sluice: Sluice, log: Logger, closing: AbortSignal, shutdown = new Shutdown()): Express {
-  const observer = new Observer(sluice, log);
+export function createApp(
+  sluice: Sluice,
+  log: Logger,
+  closing: AbortSignal,
+  shutdown = new Shutdown(),
+  observer = new Observer(sluice, log),
+): Express {
   const app = express();
   app.disable("x-powered-by").disable("etag");
   app.use(observeRequests(observer));
@@ -59,7 +64,7 @@ export function allRoutes(
   const runner = new QueryRunner(sluice, observer);
   return withOpenApi([
     ...queryRoutes(sluice, runner),
-    ...asyncRoutes(sluice, runner, log, closing),
+    ...asyncRoutes(sluice, runner, log, closing, shutdown),
     ...withFreshCatalog(sluice, [
       ...withAudit(observer, [
         ...dataSourceRoutes(sluice),

@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import { checkBody } from "../../catalog/check-body.ts";
 import { parseDuration } from "../../config/units.ts";
 import { SluiceError } from "../../connectors/contract/errors.ts";
+import { unlessAborted } from "../../connectors/contract/unless-aborted.ts";
 import type { Sluice } from "../sluice.ts";
 import { ACKNOWLEDGED } from "./definition-routes.ts";
 import { ESQL } from "./languages.ts";
@@ -10,13 +11,13 @@ import { QUERY_PARAMETERS } from "./query-routes.ts";
 import { queryBodyOf, readQuestion } from "./question.ts";
 import { SharedAsyncQueries } from "./replicas/shared-async-queries.ts";
 import { chooseEncoding, type Encoding, FORMAT_PARAMETERS } from "./results/choose-format.ts";
-import { encodeHeld } from "./results/encode-table.ts";
 import type { Call, Route } from "./route.ts";
 import { AsyncQueries } from "./running/async-queries.ts";
 import type { AsyncQuery, AsyncState } from "./running/async-query.ts";
 import type { QueryRunner } from "./running/query-runner.ts";
-import { newQueryId } from "./running/running-queries.ts";
+import { ResultFetches } from "./running/result-fetches.ts";
 import { sendResult } from "./send-result.ts";
+import type { Shutdown } from "./shutdown.ts";
 
 const BASE = "/_query/async";
 const WAIT = "wait_for_completion_timeout";
@@ -25,12 +26,19 @@ const KEEP_ALIVE = "keep_alive";
 const LONGEST = "24d";
 
 /** Aborting `closing` cancels the queries that still run. */
-export function asyncRoutes(sluice: Sluice, runner: QueryRunner, log: Logger, closing: AbortSignal): Route[] {
-  const { engine, settings, sharedFolder } = sluice;
-  const queries = new AsyncQueries(settings.limits);
+export function asyncRoutes(
+  sluice: Sluice,
+  runner: QueryRunner,
+  log: Logger,
+  closing: AbortSignal,
+  shutdown: Shutdown,
+): Route[] {
+  const { settings, sharedFolder } = sluice;
+  const queries = new AsyncQueries(runner, settings.limits);
+  const fetches = new ResultFetches(sluice);
   const shared = sharedFolder && new SharedAsyncQueries(sharedFolder, settings, log);
   // The other replicas are told first, and finished results are handed over.
-  if (shared) sluice.beforeClose(() => shared.close().then(() => queries.discardAll()));
+  if (shared) sluice.beforeClose(() => shared.close(shutdown.timeLeft).then(() => queries.discardAll()));
   else closing.addEventListener("abort", () => queries.discardAll());
 
   async function submit(call: Call): Promise<undefined> {
@@ -39,8 +47,7 @@ export function asyncRoutes(sluice: Sluice, runner: QueryRunner, log: Logger, cl
     const question = readQuestion(call, ESQL, settings, body);
     const encoding = chooseEncoding(call.parameters, call.request.get("accept"), question.columnar);
     const wait = duration(WAIT, wait_for_completion_timeout ?? "1s");
-    const id = newQueryId();
-    const query = queries.start(id, question, lifetime(keep_alive ?? "5d"), (keep) => runner.hold(id, question, keep));
+    const query = queries.start(question, lifetime(keep_alive ?? "5d"));
     await query.wait(wait, call.signal);
     return query.reading(async (state) => {
       // A client that has left, or that gets an error, never learns the id.
@@ -111,10 +118,12 @@ export function asyncRoutes(sluice: Sluice, runner: QueryRunner, log: Logger, cl
         { ...wrapping, warnings: [...warnings, ...notes] },
       );
     }
-    return engine.session(signal, async (session) => {
-      const table = await encodeHeld(session, await state.table(session), encoding);
-      return sendResult(response, encoding, table, { ...wrapping, warnings: [...state.warnings, ...notes] });
-    });
+    const ticket = fetches.encode(query.id, state, encoding);
+    return unlessAborted(ticket.outcome, signal)
+      .then(({ value }) =>
+        sendResult(response, encoding, value, { ...wrapping, warnings: [...state.warnings, ...notes] }),
+      )
+      .finally(ticket.leave);
   }
 
   return [

@@ -4,6 +4,7 @@ import type { Logger } from "pino";
 import { ConfigError } from "../../config/config-error.ts";
 import type { Config } from "../../config/load-config.ts";
 import type { Settings } from "../../config/settings.ts";
+import { Observer } from "../observability/observer.ts";
 import { assembleSluice, type Sluice } from "../sluice.ts";
 import { createListener } from "./access/listener.ts";
 import { createApp } from "./app.ts";
@@ -15,6 +16,7 @@ const KEEP_ALIVE = 11 * 60_000;
 export interface RunningServer {
   readonly url: string;
   readonly sluice: Sluice;
+  readonly observer: Observer;
   /** Without `times`, it cancels what runs at once. */
   close(times?: Settings["shutdown"]): Promise<void>;
 }
@@ -25,7 +27,8 @@ export async function startServer(config: Config, log: Logger): Promise<RunningS
   const sluice = await assembleSluice(config);
   const closing = new AbortController();
   const shutdown = new Shutdown();
-  server.on("request", createApp(sluice, log, closing.signal, shutdown));
+  const observer = new Observer(sluice, log);
+  server.on("request", createApp(sluice, log, closing.signal, shutdown, observer));
   try {
     await once(server.listen(port, host), "listening");
   } catch (error) {
@@ -36,6 +39,7 @@ export async function startServer(config: Config, log: Logger): Promise<RunningS
   return {
     url: `${scheme}://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
     sluice,
+    observer,
     async close(times = { delay: 0, grace: 0 }) {
       await shutdown.run(server, sluice.engine.queue, times);
       closing.abort();

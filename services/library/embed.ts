@@ -1,23 +1,26 @@
 import { rm } from "node:fs/promises";
+import type { SettingsOverrides } from "../../config/defaults.ts";
 import { type Config, loadConfig } from "../../config/load-config.ts";
 import { startServer } from "../api/server.ts";
 import { newWorkFolder } from "../data-folder/sweep.ts";
 import { createLog } from "../observability/log.ts";
+import { Observer } from "../observability/observer.ts";
 import { assembleSluice } from "../sluice.ts";
 import { embeddedQueries } from "./embedded-queries.ts";
 import type { Sluice, SluiceConfig, SluiceServer } from "./types.ts";
 
 /**
  * Runs Sluice in this process, on no port. `config` is the path of a sluice.yaml, or its keys.
- * It only reads `data_dir`, so a server may be using that.
+ * It only reads `data_dir`, so a server may be using that. It logs only if `log_level` is set.
  */
 export async function openSluice(config: SluiceConfig | string = {}): Promise<Sluice> {
-  const loaded = load(config);
+  const loaded = load(config, { log_level: "silent" });
   const workFolder = await newWorkFolder();
   const removeFolder = (): Promise<void> => rm(workFolder, { recursive: true, force: true });
   try {
     const parts = await assembleSluice(loaded, workFolder);
-    return embeddedQueries(parts, () => parts.close().finally(removeFolder));
+    const observer = new Observer(parts, createLog(loaded.settings.log_level));
+    return embeddedQueries(parts, observer, () => parts.close().finally(removeFolder));
   } catch (error) {
     await removeFolder();
     throw error;
@@ -28,10 +31,10 @@ export async function openSluice(config: SluiceConfig | string = {}): Promise<Sl
 export async function serveSluice(config: SluiceConfig | string = {}): Promise<SluiceServer> {
   const loaded = load(config);
   const server = await startServer(loaded, createLog(loaded.settings.log_level));
-  return { ...embeddedQueries(server.sluice, () => server.close()), url: server.url };
+  return { ...embeddedQueries(server.sluice, server.observer, () => server.close()), url: server.url };
 }
 
-function load(config: SluiceConfig | string): Config {
+function load(config: SluiceConfig | string, defaults?: SettingsOverrides): Config {
   const file = typeof config === "string" ? config : { folder: ".", content: config, locate: () => "config" };
-  return loadConfig({ file, environment: process.env });
+  return loadConfig({ file, environment: process.env, defaults });
 }

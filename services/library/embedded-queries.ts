@@ -4,14 +4,15 @@ import { unlessAborted } from "../../connectors/contract/unless-aborted.ts";
 import { NDJSON_FORMAT } from "../api/results/json-formats.ts";
 import { DEFAULT_OPTIONS } from "../api/results/result-format.ts";
 import { QueryRunner } from "../api/running/query-runner.ts";
+import type { Observer } from "../observability/observer.ts";
 import type { Sluice as Parts } from "../sluice.ts";
 import { embeddedQuestion } from "./embedded-question.ts";
 import { readRows } from "./read-rows.ts";
 import type { Query, Result, RowStream, Sluice } from "./types.ts";
 
 /** Runs a program's queries as the API runs its own. `closeParts` is called once they are all cancelled. */
-export function embeddedQueries(parts: Parts, closeParts: () => Promise<void>): Sluice {
-  const runner = new QueryRunner(parts);
+export function embeddedQueries(parts: Parts, observer: Observer, closeParts: () => Promise<void>): Sluice {
+  const runner = new QueryRunner(parts, observer);
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   let closed: Promise<void> | undefined;

@@ -3,6 +3,7 @@ import type { Logger } from "pino";
 import type { Settings } from "../../../config/settings.ts";
 import type { ColumnType } from "../../../connectors/contract/column.ts";
 import { SluiceError } from "../../../connectors/contract/errors.ts";
+import { within } from "../../../connectors/contract/within.ts";
 import { explainError } from "../error-response.ts";
 import type { HeldTable } from "../results/held-table.ts";
 import type { AsyncState, FinishedState } from "../running/async-query.ts";
@@ -12,6 +13,8 @@ import type { AsyncStore } from "./async-store.ts";
 
 /** Counting only the failures while the store takes other writes. An outage is waited out. */
 const MAX_UPLOADS = 3;
+/** For a replica that stops to store that an upload was given up. */
+const LAST_REPORT = 1500;
 
 /**
  * Keeps the shared store up to date on a query that this replica runs, and obeys what others write there. Once the
@@ -23,6 +26,9 @@ export class AsyncReport {
   readonly #settings: Settings["shared_store"];
   readonly #log: Logger;
   readonly #over = new AbortController();
+  /** Aborted when a replica that stops can wait no longer for the upload. */
+  readonly #overdue = new AbortController();
+  #isClosing = false;
   #isPublished = false;
   #failedUploads = 0;
   #end: RecordState | undefined;
@@ -72,11 +78,22 @@ export class AsyncReport {
     ]);
   }
 
-  /** Fails the query if it still runs, and makes a last attempt to store its end. */
-  async close(): Promise<void> {
-    const reason = `Async query [${this.query.id}] has failed: the replica that ran it was stopped. Run the query again`;
-    this.query.fail(new SluiceError("unavailable_exception", reason));
-    await this.send().catch(() => undefined);
+  /**
+   * Makes a last attempt to store the query's end. That is a failure if it still runs, or if its result is not
+   * uploaded within `timeLeft` milliseconds.
+   */
+  async close(timeLeft: number): Promise<void> {
+    const stopped = (when: string): SluiceError =>
+      new SluiceError(
+        "unavailable_exception",
+        `Async query [${this.query.id}] has failed: the replica that ran it was stopped${when}. Run the query again`,
+      );
+    this.#isClosing = true;
+    this.query.fail(stopped(""));
+    const late = stopped(", and did not upload the result within [shutdown.grace]");
+    const cutOff = setTimeout(() => this.#overdue.abort(late), timeLeft);
+    await within(timeLeft + LAST_REPORT, this.send());
+    clearTimeout(cutOff);
     this.#over.abort();
   }
 
@@ -109,7 +126,7 @@ export class AsyncReport {
     // With time to spare, since a renewal on another replica shows here only at the next report.
     if (record?.state.kind === "running") return this.query.keepUntil(record.expires, this.#settings.replica_timeout);
     this.#over.abort(new SluiceError("task_cancelled_exception", "The query was cancelled"));
-    await this.query.discard();
+    await this.query.discard(this.refusal);
   }
 
   async #toStore(state: AsyncState): Promise<RecordState> {
@@ -120,6 +137,7 @@ export class AsyncReport {
       return await this.#upload(state, this.query.result as HeldTable);
     } catch (error) {
       if (error instanceof SluiceError && error.type === "circuit_breaking_exception") return this.#failed(error);
+      if (this.#isClosing) return this.#failed(error);
       await this.#beat();
       if (++this.#failedUploads < MAX_UPLOADS && !this.#over.signal.aborted) throw error;
       return this.#failed(error);
@@ -128,7 +146,7 @@ export class AsyncReport {
 
   async #upload({ ended, warnings, profile }: FinishedState, table: HeldTable): Promise<RecordState> {
     await this.#store.reserve(table.bytes);
-    await this.#store.upload(this.query.id, table, this.#over.signal);
+    await this.#store.upload(this.query.id, table, AbortSignal.any([this.#over.signal, this.#overdue.signal]));
     const columns = table.columns.map(({ name, type, multiValued }) => ({
       name,
       type: type as ColumnType,

@@ -29,7 +29,7 @@ export class SharedAsyncQueries {
 
   /** Call before a client learns the query's id. Gives a warning if the other replicas cannot be told yet. */
   async share(query: LocalAsyncQuery): Promise<readonly string[]> {
-    await this.#store.admit(this.#maxQueries).catch((error) => query.discard().then(() => Promise.reject(error)));
+    await this.#store.admit(this.#maxQueries).catch((error) => query.discard(error).then(() => Promise.reject(error)));
     const report = new AsyncReport(query, this.#store, this.#settings, this.#log);
     this.#reports.set(query.id, report);
     const warnings = await report.send().then(
@@ -60,10 +60,11 @@ export class SharedAsyncQueries {
     throw unknownAsyncQuery(id);
   }
 
-  async close(): Promise<void> {
+  /** Results have `timeLeft` milliseconds to reach the store. */
+  async close(timeLeft: number): Promise<void> {
     clearTimeout(this.#nextSweep);
     this.#nextSweep = undefined;
-    await Promise.all([...this.#reports.values()].map((report) => report.close()));
+    await Promise.all([...this.#reports.values()].map((report) => report.close(timeLeft)));
   }
 
   async #sweep(): Promise<void> {

@@ -3,27 +3,29 @@ import type { Question } from "../question.ts";
 import type { HeldTable } from "../results/held-table.ts";
 import { noRoomForAsync, unknownAsyncQuery } from "./async-query.ts";
 import { LocalAsyncQuery } from "./local-async-query.ts";
-import type { Outcome, Ticket } from "./shared-runs.ts";
-
-/** Takes a finished result, or throws if there is no room for it. */
-export type Keep = (outcome: Outcome<HeldTable>) => Outcome<HeldTable>;
+import type { QueryRunner } from "./query-runner.ts";
+import { newQueryId } from "./running-queries.ts";
+import type { Outcome } from "./shared-runs.ts";
 
 /** This process's async queries, running or ended, until they expire. */
 export class AsyncQueries {
   readonly #kept = new Map<string, LocalAsyncQuery>();
   readonly #limits: Settings["limits"];
+  readonly #runner: QueryRunner;
 
-  constructor(limits: Settings["limits"]) {
+  constructor(runner: QueryRunner, limits: Settings["limits"]) {
+    this.#runner = runner;
     this.#limits = limits;
   }
 
-  /** The ticket from `join` must pass its outcome to `keep`, and fail if that throws. */
-  start(id: string, question: Question, keepAlive: number, join: (keep: Keep) => Ticket<HeldTable>): LocalAsyncQuery {
+  start(question: Question, keepAlive: number): LocalAsyncQuery {
     const most = this.#limits.max_async_queries;
     if (this.#kept.size >= most) {
-      throw noRoomForAsync(`${most} async queries are kept already, the most that [limits.max_async_queries] allows`);
+      const problem = `${most} async queries are kept already, the most that [limits.max_async_queries] allows`;
+      this.#runner.refuse(question, noRoomForAsync(problem));
     }
-    const ticket = join((outcome) => this.#keep(query, outcome));
+    const id = newQueryId();
+    const ticket = this.#runner.hold(id, question, (outcome) => this.#keep(query, outcome));
     const query: LocalAsyncQuery = new LocalAsyncQuery(id, question, ticket, () => this.#kept.delete(id));
     this.#kept.set(id, query);
     void query.renew(keepAlive);

@@ -2,7 +2,8 @@ import type { ProgressReport } from "../../engine/progress.ts";
 import type { Question } from "../question.ts";
 import type { HeldTable } from "../results/held-table.ts";
 import { type AsyncQuery, type AsyncState, unknownAsyncQuery } from "./async-query.ts";
-import type { Outcome, Ticket } from "./shared-runs.ts";
+import type { ObservedTicket } from "./observe-query.ts";
+import type { Outcome } from "./shared-runs.ts";
 
 const LONGEST_TIMER = 2 ** 31 - 1;
 
@@ -16,7 +17,7 @@ export class LocalAsyncQuery implements AsyncQuery {
   readonly columnar: boolean;
   readonly started: number;
   readonly #wantsProfile: boolean;
-  readonly #ticket: Ticket<HeldTable>;
+  readonly #ticket: ObservedTicket<HeldTable>;
   readonly #onDiscard: () => void;
   readonly #waiters = new Set<() => void>();
   #end: EndState | undefined;
@@ -26,7 +27,7 @@ export class LocalAsyncQuery implements AsyncQuery {
   #readers = 0;
   #isDiscarded = false;
 
-  constructor(id: string, question: Question, ticket: Ticket<HeldTable>, onDiscard: () => void) {
+  constructor(id: string, question: Question, ticket: ObservedTicket<HeldTable>, onDiscard: () => void) {
     this.id = id;
     this.owner = question.caller.name;
     this.columnar = question.columnar;
@@ -91,7 +92,11 @@ export class LocalAsyncQuery implements AsyncQuery {
       ended: Date.now(),
       warnings,
       profile: this.#wantsProfile ? profile : undefined,
-      table: async () => value,
+      table: async () => {
+        // No rows are given out ahead of their audit line, even while the shared store is down.
+        this.#ticket.conclude();
+        return value;
+      },
     });
   }
 
@@ -103,7 +108,9 @@ export class LocalAsyncQuery implements AsyncQuery {
     this.#endAs({ kind: "stopped", ended: Date.now() });
   }
 
-  async discard(): Promise<void> {
+  /** `refusal` is why the shared store would not have it. */
+  async discard(refusal?: unknown): Promise<void> {
+    this.#ticket.conclude(refusal);
     this.#isDiscarded = true;
     clearTimeout(this.#expiry);
     this.#onDiscard();

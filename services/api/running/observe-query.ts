@@ -2,43 +2,77 @@ import type { Observer } from "../../observability/observer.ts";
 import { type Ending, failure } from "../../observability/outcome.ts";
 import { millisecondsSince } from "../observe-requests.ts";
 import type { Question } from "../question.ts";
-import type { Ticket } from "./shared-runs.ts";
+import type { Reading, Ticket } from "./shared-runs.ts";
 
-/** Tells `observer` once: when the run ends, or when the returned ticket leaves before that. */
+/** A `shared` query is an async one whose result the replicas' store may still refuse. */
+export type QueryKind = "sync" | "async" | "shared";
+
+export interface ObservedTicket<Value> extends Ticket<Value> {
+  /** Reports the query as it stands, or as failed with `refusal`, unless it is reported already. */
+  conclude(refusal?: unknown): void;
+}
+
+interface Facts extends Reading {
+  readonly rows?: number;
+  readonly took?: number;
+}
+
+export function reportQuery(
+  observer: Observer,
+  question: Question,
+  kind: QueryKind,
+  ending: Ending,
+  { sources, scannedBytes, rows = 0, took = millisecondsSince(question.started) }: Facts,
+): void {
+  observer.queryEnded({
+    request_id: question.requestId,
+    key: question.caller.name,
+    opaque_id: question.opaqueId,
+    language: question.language.name,
+    async: kind !== "sync",
+    query: question.text,
+    sources,
+    ...ending,
+    rows,
+    bytes_scanned: scannedBytes,
+    took_ms: took,
+  });
+}
+
+/**
+ * Tells `observer` once: when the run ends, or when the returned ticket leaves before that. The success of a `shared`
+ * query waits for `conclude`.
+ */
 export function observeQuery<Value>(
   observer: Observer,
   question: Question,
-  isAsync: boolean,
+  kind: QueryKind,
   ticket: Ticket<Value>,
-): Ticket<Value> {
+): ObservedTicket<Value> {
   let isTold = false;
-  function tell(ending: Ending, rows = 0): void {
+  let result: Pick<Facts, "rows" | "took"> | undefined;
+  function tell(ending: Ending, facts?: typeof result): void {
     if (isTold) return;
     isTold = true;
-    const { sources, scannedBytes } = ticket.reading();
-    observer.queryEnded({
-      request_id: question.requestId,
-      key: question.caller.name,
-      opaque_id: question.opaqueId,
-      language: question.language.name,
-      async: isAsync,
-      query: question.text,
-      sources,
-      ...ending,
-      rows,
-      bytes_scanned: scannedBytes,
-      took_ms: millisecondsSince(question.started),
-    });
+    reportQuery(observer, question, kind, ending, { ...ticket.reading(), ...facts });
+  }
+  function conclude(refusal?: unknown): void {
+    if (refusal) tell(failure(refusal));
+    else tell({ outcome: result ? "success" : "cancelled" }, result);
   }
   ticket.outcome.then(
-    // A columnar result has a file for each column, and each has all the rows.
-    ({ files }) => tell({ outcome: "success" }, files[0]?.rowCount),
+    ({ files }) => {
+      // A columnar result has a file for each column, and each has all the rows.
+      result = { rows: files[0]?.rowCount, took: millisecondsSince(question.started) };
+      if (kind !== "shared") conclude();
+    },
     (error) => tell(failure(error)),
   );
   return {
     ...ticket,
+    conclude,
     leave() {
-      tell({ outcome: "cancelled" });
+      conclude();
       ticket.leave();
     },
   };

@@ -2,16 +2,19 @@ import type { Session } from "../../engine/session.ts";
 import type { SpooledRows } from "../../engine/spooled-text.ts";
 import type { ResultTable } from "../../language/answer.ts";
 import type { Observer } from "../../observability/observer.ts";
+import { failure } from "../../observability/outcome.ts";
 import type { Sluice } from "../../sluice.ts";
 import type { Question } from "../question.ts";
 import type { Encoding } from "../results/choose-format.ts";
 import { type EncodedTable, encodeTable } from "../results/encode-table.ts";
 import { type HeldTable, holdTable } from "../results/held-table.ts";
 import { filesOf } from "../results/result-format.ts";
-import type { Keep } from "./async-queries.ts";
-import { observeQuery } from "./observe-query.ts";
+import { type ObservedTicket, observeQuery, reportQuery } from "./observe-query.ts";
 import { newQueryId, RunningQueries } from "./running-queries.ts";
-import { SharedRuns, type Ticket, type Work } from "./shared-runs.ts";
+import { NOTHING_READ, type Outcome, SharedRuns, type Ticket, type Work } from "./shared-runs.ts";
+
+/** Takes a finished result, or throws if there is no room for it. */
+export type Keep = (outcome: Outcome<HeldTable>) => Outcome<HeldTable>;
 
 /** Starts the API's queries, or joins an identical one that began under the same catalog. */
 export class QueryRunner {
@@ -19,9 +22,11 @@ export class QueryRunner {
   readonly #catalog: Sluice["catalog"];
   readonly #encoding: SharedRuns<EncodedTable>;
   readonly #holding: SharedRuns<HeldTable>;
-  readonly #observer: Observer | undefined;
+  readonly #observer: Observer;
+  readonly #asyncKind: "async" | "shared";
 
-  constructor({ catalog, engine }: Sluice, observer?: Observer) {
+  constructor({ catalog, engine, sharedFolder }: Sluice, observer: Observer) {
+    this.#asyncKind = sharedFolder ? "shared" : "async";
     this.#observer = observer;
     this.#catalog = catalog;
     this.#encoding = new SharedRuns(engine);
@@ -36,26 +41,26 @@ export class QueryRunner {
       (session, table) => encodeTable(session, table, encoding),
       ({ parts }) => filesOf(parts),
     );
-    return this.running.list(newQueryId(), question, this.#observed(question, false, this.#encoding.join(key, work)));
+    const ticket = this.#encoding.join(key, work);
+    return this.running.list(newQueryId(), question, observeQuery(this.#observer, question, "sync", ticket));
   }
 
   /** For a result that may be fetched later, in any format. */
-  hold(id: string, question: Question, keep: Keep): Ticket<HeldTable> {
+  hold(id: string, question: Question, keep: Keep): ObservedTicket<HeldTable> {
     const work = this.#work(
       question,
       (session, table) => holdTable(session, table, ["json", "text", "native"]),
       (held) => [held],
     );
     const ticket = this.#holding.join(this.#keyOf(question, ""), work);
-    return this.running.list(
-      id,
-      question,
-      this.#observed(question, true, { ...ticket, outcome: ticket.outcome.then(keep) }),
-    );
+    const kept = { ...ticket, outcome: ticket.outcome.then(keep) };
+    return this.running.list(id, question, observeQuery(this.#observer, question, this.#asyncKind, kept));
   }
 
-  #observed<Value>(question: Question, isAsync: boolean, ticket: Ticket<Value>): Ticket<Value> {
-    return this.#observer ? observeQuery(this.#observer, question, isAsync, ticket) : ticket;
+  /** For an async query that never starts. */
+  refuse(question: Question, refusal: Error): never {
+    reportQuery(this.#observer, question, this.#asyncKind, failure(refusal), NOTHING_READ);
+    throw refusal;
   }
 
   #keyOf({ identity }: Question, output: string): string {
@@ -71,7 +76,7 @@ export class QueryRunner {
       const query = await question.prepare(session, this.#catalog.namespace(session, question.caller.names));
       const value = await query
         .run((table) => write(session, table))
-        .finally(() => this.#observer?.metrics.countReading(session.scanned.bytes, session.progress.tables));
+        .finally(() => this.#observer.metrics.countReading(session.scanned.bytes, session.progress.tables));
       return { value, files: files(value), profile: query.profile() };
     };
   }

@@ -22,7 +22,7 @@ export class RunningQueries {
   #tasks = 0;
 
   /** The query is listed until its run ends or the returned ticket leaves. */
-  list<Value>(id: string, question: Question, ticket: Ticket<Value>): Ticket<Value> {
+  list<Listed extends Ticket<unknown>>(id: string, question: Question, ticket: Listed): Listed {
     this.#entries.set(id, { task: ++this.#tasks, question, ticket });
     const remove = (): void => void this.#entries.delete(id);
     ticket.outcome.then(remove, remove);

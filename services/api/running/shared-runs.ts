@@ -23,6 +23,8 @@ export interface Reading {
   readonly scannedBytes: number;
 }
 
+export const NOTHING_READ: Reading = { sources: [], scannedBytes: 0 };
+
 /** One client's claim on a run and on its files. */
 export interface Ticket<Value> {
   readonly outcome: Promise<Outcome<Value>>;
@@ -42,10 +44,10 @@ interface Run<Value> {
 
 /** Runs identical work once while it is in flight, and cancels it when nobody waits for it any more. */
 export class SharedRuns<Value> {
-  readonly #engine: Engine;
+  readonly #engine: Pick<Engine, "query">;
   readonly #inFlight = new Map<string, Run<Value>>();
 
-  constructor(engine: Engine) {
+  constructor(engine: Pick<Engine, "query">) {
     this.#engine = engine;
   }
 
@@ -70,7 +72,7 @@ export class SharedRuns<Value> {
   #start(key: string, work: Work<Value>): Run<Value> {
     const cancellation = new AbortController();
     let current: Session | undefined;
-    let read: Reading = { sources: [], scannedBytes: 0 };
+    let read = NOTHING_READ;
     const outcome = this.#engine.query(cancellation.signal, async (session) => {
       current = session;
       const finished = await work(session).finally(() => {

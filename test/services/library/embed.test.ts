@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import * as library from "../../../services/index.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 
@@ -172,4 +172,17 @@ test("a served Sluice shares its catalog with the program, and leaves signals al
   expect(process.listenerCount("SIGTERM")).toBe(listeners);
   await server.close();
   await expect(fetch(`${server.url}/health`)).rejects.toThrow();
+});
+
+test.each([
+  ["serveSluice", serveSluice, undefined, 1],
+  ["openSluice", openSluice, "warn", 1],
+  ["openSluice", openSluice, undefined, 0],
+])("a program's query is audited, unless nobody asked for a log: %s %#", async (_, start, log_level, count) => {
+  const written = vi.spyOn(process.stderr, "write").mockReturnValue(true);
+  onTestFinished(() => written.mockRestore());
+  const own = await start({ ...config, log_level, port: 0 });
+  await own.query({ sql: "FROM orders" }).finally(own.close);
+  const line = { audit: "query", query: "FROM orders", sources: ["orders"], outcome: "success", rows: 2 };
+  expect(written.mock.calls.map(([text]) => JSON.parse(text))).toMatchObject(Array(count).fill(line));
 });

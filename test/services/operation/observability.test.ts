@@ -83,6 +83,16 @@ describeS3("a server", () => {
     expect(linesOf(api, { audit: "query" }).map((line) => line.bytes_scanned)).toEqual([bytes, bytes]);
   });
 
+  test("audits an async query that is refused before it starts", async () => {
+    const api = await lake.start({ limits: { max_async_queries: 1 } });
+    const body = { query: SMALL, wait_for_completion_timeout: "1m", keep_on_completion: true };
+    for (const status of [200, 429]) expect((await api.request("POST", "/_query/async", body)).status).toBe(status);
+    expect(linesOf(api, { audit: "query" })).toMatchObject([
+      { outcome: "success" },
+      { outcome: "failed", error: "circuit_breaking_exception", async: true, query: SMALL, rows: 0 },
+    ]);
+  });
+
   test("audits each catalog change, with none of its body, and logs who was turned away", async () => {
     const api = await lake.start({ api_keys });
     const { lake: source } = lake.definitions().data_sources;
