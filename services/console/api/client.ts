@@ -14,7 +14,8 @@ function apiUrl(path: string): string {
 
 /** Throws the server's own reason when it refuses. */
 export async function send(method: string, path: string, { body, signal, headers }: Options = {}): Promise<Response> {
-  const key: Options["headers"] = apiKey.value ? { authorization: `ApiKey ${apiKey.value}` } : {};
+  const keyAtStart = apiKey.value;
+  const key: Options["headers"] = keyAtStart ? { authorization: `ApiKey ${keyAtStart}` } : {};
   const response = await fetch(apiUrl(path), {
     method,
     signal,
@@ -27,7 +28,8 @@ export async function send(method: string, path: string, { body, signal, headers
   });
   if (response.ok) return response;
   if (response.status === 401) {
-    needsKey.value = true;
+    // A refusal that arrives after a sign-in says nothing of the new key.
+    if (apiKey.value === keyAtStart) needsKey.value = true;
     throw new Error("The server does not accept this API key.");
   }
   const refusal = await response.json().catch(() => undefined);

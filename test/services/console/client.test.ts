@@ -1,0 +1,18 @@
+import { afterAll, expect, test, vi } from "vitest";
+import { keepKey, needsKey } from "../../../services/console/api/api-key.ts";
+import { send } from "../../../services/console/api/client.ts";
+
+afterAll(() => vi.unstubAllGlobals());
+
+test.each([
+  ["the key in use asks for another", "old", true],
+  ["an earlier key does not undo a sign-in", "new", false],
+])("a refusal of %s", async (_, keyByThen, asks) => {
+  vi.stubGlobal("location", { href: "http://localhost/console/" });
+  vi.stubGlobal("fetch", async () => new Response(null, { status: 401 }));
+  keepKey("old", false);
+  const late = send("GET", "/_dashboard");
+  keepKey(keyByThen, false);
+  await expect(late).rejects.toThrow("does not accept this API key");
+  expect(needsKey.value).toBe(asks);
+});
