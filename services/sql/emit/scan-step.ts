@@ -5,6 +5,7 @@ import { allOf, identifier, type Sql, sql } from "../../../connectors/contract/s
 import type { Batch, ScanRequest, Table } from "../../../connectors/contract/table.ts";
 import { type Relation, refine } from "../../engine/relation.ts";
 import type { ScanStep } from "../../engine/step.ts";
+import { isComputed } from "../pushdown/computed-arguments.ts";
 import { conjunctsOf } from "../pushdown/conditions.ts";
 import type { Fetch } from "../pushdown/fetches.ts";
 import type { OwnCondition } from "../pushdown/own-conditions.ts";
@@ -29,7 +30,9 @@ export function scanStep(fetch: Fetch, table: Table, pushdown: boolean): ScanSte
   const filters = distinctPredicates(translated);
   const local = own.filter(({ condition }) => !translate(condition, table).exact);
 
-  const measured = summary?.states.flatMap(({ argument }) => argument ?? []) ?? [];
+  const measured = (summary?.states ?? [])
+    .flatMap(({ argument }) => argument ?? [])
+    .flatMap((argument) => (isComputed(argument) ? argument.inputs : argument));
   const read = [...new Set([...fetch.columns, ...measured, ...own.flatMap(({ columns }) => columns)])];
   const columns = distinctColumns([
     ...read.flatMap((column) => deliveredColumn(column, table) ?? []),

@@ -2,6 +2,7 @@ import type { Column } from "../../../connectors/contract/column.ts";
 import { identifier, type Sql, sql, text } from "../../../connectors/contract/sql.ts";
 import type { AggregateRequest, Batch, Measure, Table } from "../../../connectors/contract/table.ts";
 import type { Relation } from "../../engine/relation.ts";
+import { isComputed } from "../pushdown/computed-arguments.ts";
 import type { Fetch } from "../pushdown/fetches.ts";
 import { BUCKETS, type State, type Summary } from "../pushdown/summaries.ts";
 import { faithfulOrigin, isStored, type SqlColumn } from "../sources/columns.ts";
@@ -26,30 +27,34 @@ const AGGREGATES: Readonly<Record<Measure["function"], Sql>> = {
 };
 
 /** The summary of a batch of rows. */
-export function summarySql(rows: Relation, { columns }: Fetch, { states, truncated }: Summary): Summarised {
+export function summarySql(rows: Relation, { columns, reference }: Fetch, { states, truncated }: Summary): Summarised {
+  const batch = identifier(reference.alias);
+  const value = (column: SqlColumn): Sql =>
+    isComputed(column) ? sql`(${column.sql})` : sql`${batch}.${identifier(column.name)}`;
   const key = (column: SqlColumn): Sql => {
     const unit = truncated.get(column);
-    const value = sql`batch.${identifier(column.name)}`;
-    return unit ? sql`date_trunc(${text(unit)}, ${value})` : value;
+    return unit ? sql`date_trunc(${text(unit)}, ${value(column)})` : value(column);
   };
   const state = ({ function: name, argument, type }: State): Sql =>
-    sql`${AGGREGATES[name]}(${argument ? sql`batch.${identifier(argument.name)}` : sql`*`})::${type}`;
+    sql`${AGGREGATES[name]}(${argument ? value(argument) : sql`*`})::${type}`;
   const grouping = columns.length > 0 ? sql`GROUP BY ${columns.map(key)}` : sql`HAVING count(*) > 0`;
   const ownState = ({ function: name, argument }: State): Sql => {
     if (!argument) return sql`1`;
-    return name === "count" ? sql`(${key(argument)} IS NOT NULL)::INTEGER` : sql`batch.${identifier(argument.name)}`;
+    return name === "count" ? sql`(${value(argument)} IS NOT NULL)::INTEGER` : value(argument);
   };
   const summary = (stateOf: (state: State) => Sql, clauses: Sql): Relation =>
     relationOf(
       [...columns, ...states],
       (column) => (isState(column) ? stateOf(column) : key(column)),
-      sql`FROM (${rows.sql}) AS batch ${clauses}`,
+      sql`FROM (${rows.sql}) AS ${batch} ${clauses}`,
     );
   return { ...summary(state, grouping), ungrouped: summary(ownState, sql``) };
 }
 
 /** What to ask of a table so that it summarises its rows itself, or the reason why it cannot. */
 export function offerSummary({ columns }: Fetch, { states, truncated }: Summary, table: Table): SummaryOffer | string {
+  const computed = states.flatMap(({ argument }) => argument ?? []).find(isComputed);
+  if (computed) return `${computed.sql} is computed row by row`;
   const present = (column: SqlColumn | undefined): column is SqlColumn => column?.origins.has(table) === true;
   const originOf = (column: SqlColumn): Column => column.origins.get(table) as Column;
   const ordered = states.flatMap((state) => (state.function === "count" ? [] : [state.argument])).filter(present);

@@ -74,7 +74,9 @@ export async function divide(root: Node, whole: Division, planner: Planner, name
   const fetches = rest.fetches.flatMap((fetch): Fetch[] => {
     const before = whole.fetches.find(({ reference }) => reference.placeholder === fetch.reference.placeholder);
     if (!before) return [];
-    const summary = summaries.get(before.reference);
+    const offered = summaries.get(before.reference);
+    // An aggregate that nothing reads is never computed, and so cannot fail.
+    const summary = offered && { ...offered, states: offered.states.filter((state) => fetch.columns.includes(state)) };
     const isState = (column: SqlColumn): boolean => !before.reference.columns.includes(column);
     const columns = fetch.columns.filter((column) => !isState(column));
     // The first plan also carried the moved conditions across joins.

@@ -1,21 +1,45 @@
 import { columnNamed } from "../sources/column-names.ts";
 import type { SqlColumn } from "../sources/columns.ts";
 import type { Reference } from "../sources/references.ts";
-import { descendants, folded, isQuery, type Node } from "../syntax/tree.ts";
+import { CLOCK_WORDS } from "../syntax/clock.ts";
+import { VOLATILE } from "../syntax/functions.ts";
+import { descendants, folded, functionName, isQuery, type Node } from "../syntax/tree.ts";
 
 /** Whether each row that its query's FROM gives is made from one row of the reference, whatever its other rows are. */
-export function standsRowByRow({ node, query }: Reference): boolean {
+export function standsRowByRow(reference: Reference): boolean {
+  return liesUnder(reference, ["INNER", "LEFT", "SEMI", "ANTI"], ["INNER", "RIGHT"]);
+}
+
+/** Whether, beyond that, no join or WHERE of its query drops one of its rows. */
+export function keepsEveryRow(reference: Reference): boolean {
+  return !reference.query.where_clause && liesUnder(reference, ["LEFT"], ["RIGHT"]);
+}
+
+/** Whether it is the left side only of the first kinds of join, and the right side only of the second. */
+function liesUnder({ node, query }: Reference, asLeft: readonly string[], asRight: readonly string[]): boolean {
   function holds(from: Node | undefined): boolean {
     if (!from || from.sample) return false;
     if (from.type !== "JOIN") return from === node;
     if (from.ref_type !== "REGULAR" && from.ref_type !== "CROSS") return false;
     const type = from.join_type ?? "";
-    return (
-      (["INNER", "LEFT", "SEMI", "ANTI"].includes(type) && holds(from.left)) ||
-      (["INNER", "RIGHT"].includes(type) && holds(from.right))
-    );
+    return (asLeft.includes(type) && holds(from.left)) || (asRight.includes(type) && holds(from.right));
   }
   return !query.sample && node.column_name_alias?.length === 0 && holds(query.from_table);
+}
+
+/** Whether one row of the reference settles the expression's value. */
+export function readsOnly(expression: Node, reference: Reference): boolean {
+  return descendants(expression).every((node) => {
+    if (node.column_names) return columnOf(node, reference) || CLOCK_WORDS.has(folded(node.column_names.join(".")));
+    return (
+      !["SUBQUERY", "STAR", "POSITIONAL_REFERENCE", "LAMBDA"].includes(node.class ?? "") &&
+      !VOLATILE.has(functionName(node) ?? "")
+    );
+  });
+}
+
+export function columnsIn(expression: Node, reference: Reference): SqlColumn[] {
+  return [...new Set(descendants(expression).flatMap((node) => columnOf(node, reference) ?? []))];
 }
 
 /** The reference's column that an expression of its own query is, or is a member of. */

@@ -2,11 +2,9 @@ import { identifier, joinSql, type Sql, sql } from "../../../connectors/contract
 import type { Planner } from "../planner.ts";
 import type { SqlColumn } from "../sources/columns.ts";
 import type { Reference } from "../sources/references.ts";
-import { CLOCK_WORDS } from "../syntax/clock.ts";
-import { VOLATILE } from "../syntax/functions.ts";
-import { descendants, folded, functionName, type Node } from "../syntax/tree.ts";
+import type { Node } from "../syntax/tree.ts";
 import { type Condition, UNKNOWN } from "./conditions.ts";
-import { columnOf, standsRowByRow } from "./from-clause.ts";
+import { columnsIn, readsOnly, standsRowByRow } from "./from-clause.ts";
 import type { Operator } from "./plan.ts";
 import { PlanReader } from "./read-plan.ts";
 
@@ -26,7 +24,7 @@ export async function takeOwnConditions(reference: Reference, planner: Planner):
   const { query, placeholder, alias } = reference;
   if (!query.where_clause || !standsRowByRow(reference)) return [];
   const conjuncts = conjunctsIn(query.where_clause);
-  const own = conjuncts.filter((conjunct) => isOwn(conjunct, reference));
+  const own = conjuncts.filter((conjunct) => readsOnly(conjunct, reference));
   if (own.length === 0) return [];
   const printed = await planner.printExpressions(own);
   const probes = printed.map(
@@ -39,23 +37,13 @@ export async function takeOwnConditions(reference: Reference, planner: Planner):
   query.where_clause = rest.length > 1 ? { ...query.where_clause, children: rest } : (rest[0] ?? null);
   return own.map((conjunct, at) => ({
     sql: printed[at] as Sql,
-    columns: [...new Set(descendants(conjunct).flatMap((node) => columnOf(node, reference) ?? []))],
+    columns: columnsIn(conjunct, reference),
     condition: conditionIn(plans[at] as Operator, reference),
   }));
 }
 
 function conjunctsIn(condition: Node): Node[] {
   return condition.type === "CONJUNCTION_AND" ? (condition.children ?? []).flatMap(conjunctsIn) : [condition];
-}
-
-function isOwn(conjunct: Node, reference: Reference): boolean {
-  return descendants(conjunct).every((node) => {
-    if (node.column_names) return columnOf(node, reference) || CLOCK_WORDS.has(folded(node.column_names.join(".")));
-    return (
-      !["SUBQUERY", "STAR", "POSITIONAL_REFERENCE", "LAMBDA"].includes(node.class ?? "") &&
-      !VOLATILE.has(functionName(node) ?? "")
-    );
-  });
 }
 
 function conditionIn(plan: Operator, reference: Reference): Condition {

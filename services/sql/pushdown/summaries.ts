@@ -8,6 +8,7 @@ import type { Reference } from "../sources/references.ts";
 import { VOLATILE } from "../syntax/functions.ts";
 import { descendants, folded, functionName, isQuery, type Node, ownNodes, replace } from "../syntax/tree.ts";
 import { familyOf, scaleOf, ZONED_TIMESTAMP } from "../types.ts";
+import { computedArguments } from "./computed-arguments.ts";
 import { columnOf, standsRowByRow } from "./from-clause.ts";
 
 /**
@@ -74,11 +75,12 @@ export async function summarise(
     }
     return sql`${identifier(reference.alias)}.${identifier(state.name)}`;
   };
+  const columns = await argumentColumns(calls, reference, planner);
   const merges = new Map<Node, Sql>();
   for (const call of calls) {
-    const merge = mergeSql(call, reference, stateSql);
+    const merge = mergeSql(call, columns.get(call), stateSql);
     if (merge) merges.set(call, merge);
-    else if (!call.distinct && !IGNORE_REPEATS.has(functionName(call) ?? "")) return undefined;
+    else if (!ignoresRepeats(call)) return undefined;
   }
 
   await planner.keepNames(query, [...merges.keys()]);
@@ -116,16 +118,36 @@ function countsRows(call: Node): boolean {
   return ["count", "count_star"].includes(functionName(call) ?? "") && isAnything;
 }
 
+function ignoresRepeats(call: Node): boolean {
+  return call.distinct || IGNORE_REPEATS.has(functionName(call) ?? "");
+}
+
+/** By call, what it measures, if that is a column of the reference or can be made one. */
+async function argumentColumns(
+  calls: readonly Node[],
+  reference: Reference,
+  planner: Planner,
+): Promise<Map<Node, SqlColumn | undefined>> {
+  const argumentOf = (call: Node): Node => call.arguments?.[0]?.expression ?? {};
+  const plain = (call: Node): SqlColumn | undefined =>
+    (argumentOf(call).column_names?.length ?? 0) <= 2 ? columnOf(argumentOf(call), reference) : undefined;
+  // A FILTER may be there to keep rows from its expression.
+  const others = calls.filter((call) => !plain(call) && !countsRows(call) && !call.distinct && !call.filter);
+  // Extremes alone can do with a group for each value of their columns, which a source may be able to give.
+  const wanted = others.every(ignoresRepeats) ? [] : others.filter((call) => call.arguments?.length === 1);
+  const computed = await computedArguments(wanted.map(argumentOf), reference, planner);
+  return new Map(calls.map((call) => [call, plain(call) ?? computed.get(argumentOf(call))]));
+}
+
 function mergeSql(
   call: Node,
-  reference: Reference,
+  column: SqlColumn | undefined,
   state: (name: Measure["function"], argument: SqlColumn | undefined) => Sql,
 ): Sql | undefined {
-  const [argument, second] = (call.arguments ?? []).map(({ expression }) => expression);
+  const second = call.arguments?.[1];
   if (call.distinct || call.export_state || second || call.qualified_name?.path.length !== 1) return undefined;
-  const count = (column: SqlColumn | undefined): Sql => sql`coalesce(sum(${state("count", column)}), 0)::BIGINT`;
+  const count = (counted: SqlColumn | undefined): Sql => sql`coalesce(sum(${state("count", counted)}), 0)::BIGINT`;
   if (countsRows(call)) return count(undefined);
-  const column = argument && (argument.column_names?.length ?? 0) <= 2 ? columnOf(argument, reference) : undefined;
   if (!column) return undefined;
   const isNumber = ["whole", "decimal", "float"].includes(familyOf(column.type));
   switch (functionName(call)) {

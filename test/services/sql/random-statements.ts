@@ -84,6 +84,13 @@ function shapes(F: string, G: string, D: string, a: string, b: string, n: number
     `SELECT k % 2, median(n), count(*), string_agg(id::VARCHAR, ',' ORDER BY id) FROM ${F} a WHERE ${a} GROUP BY 1`,
     `SELECT s, sum(n), rank() OVER (ORDER BY count(*) DESC), sum(count(*)) OVER () FROM ${F} a WHERE ${a} GROUP BY s`,
     `SELECT * FROM (SELECT k, count(*) c, min(n) FROM ${F} a WHERE ${a} GROUP BY k) WHERE k > 3 ORDER BY c DESC, k LIMIT 4`,
+    `SELECT s, sum(n * k), avg(a.d * 2), count(nullif(k, 3)), max(upper(s)), min(ts + INTERVAL 1 HOUR) FROM ${F} a WHERE ${a} GROUP BY s`,
+    `SELECT date_trunc('month', ts), sum(hour(ts)), sum(CASE WHEN ${a} THEN 1 ELSE 0 END), sum(2), sum(len(tags)) FROM ${F} a GROUP BY 1`,
+    `SELECT sum(n + 1) FILTER (WHERE ${a}), sum(k - 1), min(s COLLATE nocase) = 'alpha', max([n, k]) FROM ${F} a`,
+    ...kinds.map(
+      (kind) =>
+        `SELECT x.label, sum(coalesce(a.n, 5)), count(length(a.s)) FROM ${F} a ${kind} JOIN ${D} x USING (k) GROUP BY 1`,
+    ),
     `SELECT DISTINCT s, ok FROM ${F} a WHERE ${a}`,
     `SELECT DISTINCT ON (s) s, id FROM ${F} a WHERE ${a} ORDER BY s, n, id`,
     `SELECT id, lag(n) OVER (ORDER BY id) FROM ${F} a WHERE ${a} QUALIFY row_number() OVER (PARTITION BY s ORDER BY n, id) <= 2`,

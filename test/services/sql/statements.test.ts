@@ -6,6 +6,7 @@ import type { ScanRequest } from "../../../connectors/contract/table.ts";
 import { sourceOnlyField } from "../../../connectors/elasticsearch/mapping/field.ts";
 import { nativeTypeOf } from "../../../connectors/elasticsearch/mapping/field-shape.ts";
 import { Connection } from "../../../services/engine/connection.ts";
+import { RowStore } from "../../../services/engine/row-store.ts";
 import { memoryTable, type TableData } from "../../support/memory-table.ts";
 import { runSql } from "../../support/sql.ts";
 
@@ -268,6 +269,9 @@ test.each([
   ["SELECT date_trunc('year', born), count(*) FROM people GROUP BY ALL", "born | by born bucketed: count"],
   ["SELECT pet, max(age) FROM people LEFT JOIN pets ON owner = id GROUP BY 1", "id,age | by id: count,max"],
   ["SELECT median(age) FROM people", "age"],
+  ["SELECT max(age * 2) FROM people", "age | by age: count"],
+  ["SELECT name, sum(age * id) FROM people GROUP BY 1", "name,age,id"],
+  ["SELECT n FROM (SELECT count(*) n, sum(age * id), max(name) FROM people)", "by : count"],
   ["SELECT pet FROM people JOIN pets ON owner = id", "id"],
   ["SELECT pet FROM pets WHERE EXISTS (FROM people WHERE id = owner)", "id"],
   ["SELECT pet FROM pets LEFT JOIN people ON owner = id WHERE name IS NULL", "id,name"],
@@ -292,6 +296,39 @@ test.each([
   const table = memoryTable("pets", pets);
   await runSql(query, { tables: { people, pets: table } });
   expect(table.requests.map(({ keyFilters }) => keyFilters.length > 0)).toEqual([sends]);
+});
+
+describe("an aggregate of an expression", () => {
+  const words: TableData = {
+    columns: { id: "long", word: "keyword" },
+    rows: Array.from({ length: 100 }, (_, id) => [id, id === 50 ? "fifty" : String(id)]),
+    batchRows: 25,
+  };
+
+  test.each([
+    ["SELECT sum(id * 2), avg(id / 2), max(length(word)) FROM words", [[9900, 24.75, 5]]],
+    ["SELECT sum(word::INTEGER) FROM words WHERE word NOT ILIKE 'F%'", [[4900]]],
+    ["SELECT count(nullif(word, 'fifty')) FROM words LEFT JOIN (SELECT 1) ON true", [[99]]],
+  ])("keeps one row of each batch: %s", async (query, expected) => {
+    const add = vi.spyOn(RowStore.prototype, "add");
+    onTestFinished(() => add.mockRestore());
+    expect((await runSql(query, { tables: { words } })).rows).toEqual(expected);
+    expect(add.mock.contexts[0].rowCount).toBe(4);
+  });
+
+  test.each([
+    "SELECT sum(word::INTEGER) FROM words JOIN pets ON owner = id % 50 + id // 50 * 100",
+    "SELECT sum(word::INTEGER) FROM words WHERE id + 1 IN (SELECT owner + 1 FROM pets) OR id + 1 = 2",
+    "SELECT sum(word::INTEGER) FROM pets LEFT JOIN words ON owner + 1 = id + 1",
+    "SELECT n FROM (SELECT count(*) n, sum(word::INTEGER) FROM words)",
+  ])("does not fail on a row that it never gets: %s", async (query) => {
+    const rows = async (pushdown: boolean) => (await runSql(query, { tables: { words, pets }, pushdown })).rows;
+    expect(await rows(true)).toEqual(await rows(false));
+  });
+
+  test("fails on one that it does get", async () => {
+    await expect(runSql("SELECT sum(word::INTEGER) FROM words", { tables: { words } })).rejects.toThrow("'fifty'");
+  });
 });
 
 test("a LIMIT stops the reading, also behind a condition that no source understands", async () => {
