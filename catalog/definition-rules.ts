@@ -27,7 +27,7 @@ export function draftDataSource(name: string, body: unknown, previous?: DataSour
 export function draftDataset(name: string, body: unknown, definitions: Definitions): DatasetDefinition {
   const dataset = { name, ...checkDatasetBody(body), enabled: definitions.datasets.get(name)?.enabled ?? true };
   checkNotTaken("dataset", name, "view", definitions.views);
-  const source = findNamed("data source", definitions.dataSources, dataset.data_source);
+  const source = sourceOf(dataset, definitions);
   const type = sourceType(source.type);
   const secret = type.secretKeys.find((key) => Object.hasOwn(dataset.settings ?? {}, key));
   if (secret) throw invalidSettings([`[${secret}] is a secret, which belongs in data source [${source.name}]`]);
@@ -58,6 +58,10 @@ export function checkRoom(kind: Kind, count: number, limit: number): void {
     "illegal_argument_exception",
     `cannot add a ${kind}: the limit of [${limit}] is reached; see ${setting}`,
   );
+}
+
+export function sourceOf(dataset: DatasetDefinition, { dataSources }: Definitions): DataSourceDefinition {
+  return findNamed("data source", dataSources, dataset.data_source);
 }
 
 export function datasetsOn(source: string, { datasets }: Definitions): DatasetDefinition[] {

@@ -9,7 +9,7 @@ const MAX_ATTEMPTS = 50;
 const LONGEST_PAUSE = 200;
 
 /** Throws to refuse the change. It runs again, on the newer catalog, whenever another replica writes first. */
-export type Edit = (current: StoredCatalog) => Partial<StoredCatalog> | Promise<Partial<StoredCatalog>>;
+type Edit = (current: StoredCatalog) => Partial<StoredCatalog> | Promise<Partial<StoredCatalog>>;
 
 /** Called once `after` is current. A definition that did not change is the same object in both. */
 type Listener = (before: StoredCatalog, after: StoredCatalog) => Promise<unknown>;

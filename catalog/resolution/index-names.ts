@@ -1,3 +1,4 @@
+import { within } from "../../connectors/contract/within.ts";
 import type { IndexName, Indices } from "../sources/source.ts";
 
 /** How long a cluster that failed is left alone by those who can do without its names. */
@@ -26,14 +27,6 @@ export async function freshNames(indices: Indices): Promise<readonly IndexName[]
   const names = await indices.names({ fresh: true });
   lastAttempts.delete(indices);
   return names;
-}
-
-/** Undefined if the work fails or takes too long. */
-export function within<T>(milliseconds: number, work: Promise<T>): Promise<T | undefined> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, Math.max(milliseconds, 0), undefined);
-    work.then(resolve, () => resolve(undefined)).finally(() => clearTimeout(timer));
-  });
 }
 
 function currentAttempt(indices: Indices): Attempt {

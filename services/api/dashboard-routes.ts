@@ -25,14 +25,14 @@ export function dashboardRoutes({ catalog }: Sluice): Route[] {
       path: `${BASE}/:name`,
       handle: async ({ name, request }) => ({
         ...ACKNOWLEDGED,
-        version: await catalog.putDashboard(name, jsonBody(request)),
+        version: await catalog.edit.putDashboard(name, jsonBody(request)),
       }),
     },
     {
       method: "delete",
       summary: "Deletes dashboards",
       path: `${BASE}/:name`,
-      handle: ({ names }) => catalog.deleteDashboards(names).then(() => ACKNOWLEDGED),
+      handle: ({ names }) => catalog.edit.deleteDashboards(names).then(() => ACKNOWLEDGED),
     },
   ];
 }

@@ -14,16 +14,17 @@ export function dataSourceRoutes({ catalog }: Sluice): Route[] {
       path: `${BASE}{/:name}/_test`,
       summary: "Tests a data source, saved or not",
       body: dataSourceBody.optional(),
-      handle: ({ name, request, signal }) => catalog.testDataSource(name || undefined, jsonBody(request), signal),
+      handle: ({ name, request, signal }) =>
+        catalog.inspect.testDataSource(name || undefined, jsonBody(request), signal),
     },
     ...definitionRoutes(BASE, {
       kind: "data source",
       body: dataSourceBody,
       readBy: "admin",
       get: (patterns) => ({ data_sources: catalog.dataSources(patterns).map(show) }),
-      put: (name, body) => catalog.putDataSource(name, body),
-      delete: (names) => catalog.deleteDataSources(names),
-      enable: (patterns, enabled) => catalog.enableDataSources(patterns, enabled),
+      put: (name, body) => catalog.edit.putDataSource(name, body),
+      delete: (names) => catalog.edit.deleteDataSources(names),
+      enable: (patterns, enabled) => catalog.edit.enableDataSources(patterns, enabled),
     }),
   ];
 }

@@ -22,7 +22,7 @@ export function datasetRoutes({ catalog, engine }: Sluice): Route[] {
     const rows = previewRows(parameters.get("rows") ?? "10");
     const body = jsonBody(request);
     return engine.query(signal, async (session) => {
-      const { tables, files } = await catalog.previewDataset(body, session);
+      const { tables, files } = await catalog.inspect.previewDataset(body, session);
       const table = await firstRows(session, tables, rows);
       return sendResult(response, PLAIN_JSON, table, {
         about: { ...files },
@@ -35,7 +35,7 @@ export function datasetRoutes({ catalog, engine }: Sluice): Route[] {
   function schema({ name, caller, response, signal }: Call): Promise<object> {
     findNamed("dataset", byName(visibleCatalog(catalog, caller).datasets(["*"])), name);
     return engine.query(signal, async (session) => {
-      const { columns } = await firstRows(session, await catalog.openDataset(name, session), 0);
+      const { columns } = await firstRows(session, await catalog.inspect.openDataset(name, session), 0);
       return { name, columns, ...setWarnings(response, session.warnings) };
     });
   }
@@ -67,9 +67,9 @@ export function datasetRoutes({ catalog, engine }: Sluice): Route[] {
       body: datasetBody,
       readBy: "reader",
       get: (patterns, caller) => ({ datasets: visibleCatalog(catalog, caller).datasets(patterns).map(show) }),
-      put: (name, body) => catalog.putDataset(name, body),
-      delete: (names) => catalog.deleteDatasets(names),
-      enable: (patterns, enabled) => catalog.enableDatasets(patterns, enabled),
+      put: (name, body) => catalog.edit.putDataset(name, body),
+      delete: (names) => catalog.edit.deleteDatasets(names),
+      enable: (patterns, enabled) => catalog.edit.enableDatasets(patterns, enabled),
     }),
   ];
 }

@@ -124,7 +124,7 @@ export async function importEntries(
       if (kind === "data_source" && enabled === false) disabledSources.push(name);
     }
     // Last, since a disabled source takes no new datasets.
-    await draft.enableDataSources(disabledSources, false);
+    await draft.edit.enableDataSources(disabledSources, false);
   });
   return outcome;
 }
@@ -132,14 +132,14 @@ export async function importEntries(
 async function put(catalog: Catalog, { kind, name, definition, enabled = true }: Entry): Promise<unknown> {
   switch (kind) {
     case "data_source":
-      await catalog.putDataSource(name, definition);
-      return catalog.enableDataSources([name], true);
+      await catalog.edit.putDataSource(name, definition);
+      return catalog.edit.enableDataSources([name], true);
     case "dataset":
-      await catalog.putDataset(name, definition);
-      return catalog.enableDatasets([name], enabled);
+      await catalog.edit.putDataset(name, definition);
+      return catalog.edit.enableDatasets([name], enabled);
     case "view":
-      return catalog.putView(name, definition, parseView);
+      return catalog.edit.putView(name, definition, parseView);
     case "dashboard":
-      return catalog.putDashboard(name, definition);
+      return catalog.edit.putDashboard(name, definition);
   }
 }

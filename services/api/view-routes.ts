@@ -11,7 +11,7 @@ export function viewRoutes({ catalog }: Sluice): Route[] {
     body: viewBody,
     readBy: "reader",
     get: (patterns, caller) => ({ views: visibleCatalog(catalog, caller).views(patterns) }),
-    put: (name, body) => catalog.putView(name, body, parseView),
-    delete: (names) => catalog.deleteViews(names),
+    put: (name, body) => catalog.edit.putView(name, body, parseView),
+    delete: (names) => catalog.edit.deleteViews(names),
   });
 }

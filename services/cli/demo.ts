@@ -42,7 +42,8 @@ export async function demo({ dataDir, port }: { readonly dataDir: string; readon
 async function introduce({ url, sluice }: RunningServer, lake: string): Promise<void> {
   await sluice.engine.query(new AbortController().signal, (session) => writeDemoLake(session.database, lake));
   // Only where there is none, so that edits to it outlive a restart.
-  if (sluice.catalog.dashboards(["*"]).length === 0) await sluice.catalog.putDashboard("access-logs", DEMO_DASHBOARD);
+  if (sluice.catalog.dashboards(["*"]).length === 0)
+    await sluice.catalog.edit.putDashboard("access-logs", DEMO_DASHBOARD);
   console.log(`Wrote ${DEMO_ROWS.toLocaleString("en-US")} made-up access log rows to ${lake}\n\n${FIRST_QUERY}\n`);
   const { api_keys, tls } = sluice.settings;
   const apiKey = api_keys.find(({ role }) => role === "admin")?.key;

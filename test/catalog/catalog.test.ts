@@ -36,9 +36,9 @@ describe("the store", () => {
     const folder = scratchFolder();
     const catalog = await open(folder);
     expect(readdirSync(folder)).toEqual([]);
-    await catalog.putDataSource("lake", s3());
-    await Promise.all(Array.from({ length: 20 }, (_, n) => catalog.putDataset(`logs-${n}`, logs)));
-    await catalog.enableDatasets(["logs-1*"], false);
+    await catalog.edit.putDataSource("lake", s3());
+    await Promise.all(Array.from({ length: 20 }, (_, n) => catalog.edit.putDataset(`logs-${n}`, logs)));
+    await catalog.edit.enableDatasets(["logs-1*"], false);
 
     const restarted = await open(folder);
     expect(restarted.datasets(["*"])).toHaveLength(20);
@@ -50,15 +50,18 @@ describe("the store", () => {
   test("a write that fails changes nothing, and the next one works", async () => {
     const save = vi.fn().mockResolvedValue(true).mockRejectedValueOnce(new Error("disk full"));
     const catalog = await open(scratchFolder(), { store: { load: async () => EMPTY_CATALOG, save } });
-    await expect(catalog.putDataSource("a", { type: "local" })).rejects.toThrow("disk full");
-    await catalog.putDataSource("b", { type: "local" });
+    await expect(catalog.edit.putDataSource("a", { type: "local" })).rejects.toThrow("disk full");
+    await catalog.edit.putDataSource("b", { type: "local" });
     expect(names(catalog.dataSources(["*"]))).toEqual(["b"]);
   });
 
   test("a source is never deleted from under a dataset that is being added", async () => {
     const catalog = await open(scratchFolder());
-    await catalog.putDataSource("lake", s3());
-    const outcomes = await Promise.allSettled([catalog.putDataset("logs", logs), catalog.deleteDataSources(["lake"])]);
+    await catalog.edit.putDataSource("lake", s3());
+    const outcomes = await Promise.allSettled([
+      catalog.edit.putDataset("logs", logs),
+      catalog.edit.deleteDataSources(["lake"]),
+    ]);
     expect(outcomes.map(({ status }) => status).sort()).toEqual(["fulfilled", "rejected"]);
     expect(catalog.datasets(["*"]).length).toBe(catalog.dataSources(["*"]).length);
   });
@@ -77,11 +80,11 @@ describe("the store", () => {
   test("counts are limited, but a replacement is no addition", async () => {
     const catalog = await open(scratchFolder(), { settings: { limits: { max_data_sources: 1, max_datasets: 1 } } });
     for (let round = 0; round < 2; round++) {
-      await catalog.putDataSource("lake", s3());
-      await catalog.putDataset("logs", logs);
+      await catalog.edit.putDataSource("lake", s3());
+      await catalog.edit.putDataset("logs", logs);
     }
-    await expect(catalog.putDataSource("more", s3())).rejects.toThrow("limits.max_data_sources");
-    await expect(catalog.putDataset("more", logs)).rejects.toThrow("limits.max_datasets");
+    await expect(catalog.edit.putDataSource("more", s3())).rejects.toThrow("limits.max_data_sources");
+    await expect(catalog.edit.putDataset("more", logs)).rejects.toThrow("limits.max_datasets");
   });
 });
 
@@ -92,7 +95,7 @@ describe("secrets", () => {
   async function withLake(options?) {
     const folder = scratchFolder();
     const catalog = await open(folder, options);
-    await catalog.putDataSource("lake", s3({ ...KEYS, session_token: "the-token", endpoint }));
+    await catalog.edit.putDataSource("lake", s3({ ...KEYS, session_token: "the-token", endpoint }));
     return { folder, catalog };
   }
 
@@ -112,7 +115,7 @@ describe("secrets", () => {
     [{ endpoint: moved, ...KEYS, session_token: null }, KEYS],
   ])("after %j they are %j", async (settings, secrets) => {
     const { folder, catalog } = await withLake();
-    await catalog.putDataSource("lake", s3(settings));
+    await catalog.edit.putDataSource("lake", s3(settings));
     expect(await storedSecrets(folder)).toEqual(secrets);
   });
 
@@ -127,7 +130,7 @@ describe("secrets", () => {
   ])("%j is refused and changes nothing", async (body, message) => {
     const { folder, catalog } = await withLake();
     const before = stored(folder);
-    await expect(catalog.putDataSource("lake", body)).rejects.toThrow(message);
+    await expect(catalog.edit.putDataSource("lake", body)).rejects.toThrow(message);
     expect(stored(folder)).toBe(before);
   });
 
@@ -135,7 +138,7 @@ describe("secrets", () => {
     const encryptionKey = "k".repeat(32);
     const { folder } = await withLake({ encryptionKey });
     expect(readdirSync(folder)).toEqual(["catalog.json"]);
-    await (await open(folder, { encryptionKey })).putDataSource("lake", s3({ endpoint }));
+    await (await open(folder, { encryptionKey })).edit.putDataSource("lake", s3({ endpoint }));
   });
 
   test.each([
@@ -148,12 +151,12 @@ describe("secrets", () => {
     const before = stored(folder);
 
     const catalog = await open(folder, options);
-    await expect(catalog.putDataSource("other", s3())).rejects.toMatchObject({
+    await expect(catalog.edit.putDataSource("other", s3())).rejects.toMatchObject({
       status: 503,
       message: expect.stringContaining(message),
     });
     expect(stored(folder)).toBe(before);
-    await catalog.putDataSource("disk", { type: "local" });
+    await catalog.edit.putDataSource("disk", { type: "local" });
 
     writeFileSync(join(folder, "secret.key"), key, { mode: 0o600, flag: "wx" });
     expect(await storedSecrets(folder)).toMatchObject(KEYS);
@@ -180,12 +183,14 @@ describe("endpoints", () => {
   test("one that the API gives must be allowed, when it is saved and when it is used", async () => {
     const folder = scratchFolder();
     const advice = 'add "minio.invalid:9000" to allowed_endpoint_hosts';
-    await expect((await open(folder)).putDataSource("lake", body)).rejects.toThrow(advice);
-    await (await open(folder, { settings: { allowed_endpoint_hosts: ["*.invalid:9000"] } })).putDataSource(
+    await expect((await open(folder)).edit.putDataSource("lake", body)).rejects.toThrow(advice);
+    await (await open(folder, { settings: { allowed_endpoint_hosts: ["*.invalid:9000"] } })).edit.putDataSource(
       "lake",
       body,
     );
-    await expect((await open(folder)).testDataSource("lake", undefined, AbortSignal.abort())).rejects.toThrow(advice);
+    await expect((await open(folder)).inspect.testDataSource("lake", undefined, AbortSignal.abort())).rejects.toThrow(
+      advice,
+    );
   });
 
   test("one in the configuration needs no permission", async () => {
@@ -204,21 +209,21 @@ describe("definitions from the configuration", () => {
 
   test("are never stored, though stored datasets may use them", async () => {
     const folder = scratchFolder();
-    await (await open(folder, configured)).putDataset("more", logs);
+    await (await open(folder, configured)).edit.putDataset("more", logs);
     expect(JSON.parse(stored(folder))).toMatchObject({ data_sources: [], datasets: [{ name: "more" }] });
 
     const withoutLake = await open(folder);
-    await withoutLake.deleteDatasets(["more"]);
+    await withoutLake.edit.deleteDatasets(["more"]);
     expect(withoutLake.datasets(["*"])).toEqual([]);
   });
 
   test.each([
-    (catalog) => catalog.putDataSource("lake", s3()),
-    (catalog) => catalog.deleteDataSources(["lake"]),
-    (catalog) => catalog.enableDataSources(["*"], false),
-    (catalog) => catalog.putDataset("logs", logs),
-    (catalog) => catalog.deleteDatasets(["logs"]),
-    (catalog) => catalog.enableDatasets(["logs"], false),
+    (catalog) => catalog.edit.putDataSource("lake", s3()),
+    (catalog) => catalog.edit.deleteDataSources(["lake"]),
+    (catalog) => catalog.edit.enableDataSources(["*"], false),
+    (catalog) => catalog.edit.putDataset("logs", logs),
+    (catalog) => catalog.edit.deleteDatasets(["logs"]),
+    (catalog) => catalog.edit.enableDatasets(["logs"], false),
   ])("cannot be changed (%#)", async (change) => {
     await expect(change(await open(scratchFolder(), configured))).rejects.toMatchObject({
       status: 409,
@@ -239,7 +244,7 @@ describe("definitions from the configuration", () => {
 
   test("one that is also stored is refused, so that neither hides the other", async () => {
     const folder = scratchFolder();
-    await (await open(folder)).putDataSource("lake", s3());
+    await (await open(folder)).edit.putDataSource("lake", s3());
     await expect(open(folder, configured)).rejects.toThrow("data source [lake] is also defined in the stored catalog");
   });
 });

@@ -10,9 +10,9 @@ function changeAt(step: number) {
 
 export function applyChange(catalog: Catalog, step: number) {
   const { kind, name, mark } = changeAt(step);
-  if (kind === "view") return catalog.putView(name, { query: `${mark} ${"padding ".repeat(1200)}` }, () => {});
+  if (kind === "view") return catalog.edit.putView(name, { query: `${mark} ${"padding ".repeat(1200)}` }, () => {});
   const settings = { access_key: `key-${mark}`, secret_key: `secret-${mark}` };
-  return catalog.putDataSource(name, { type: "s3", description: mark, settings });
+  return catalog.edit.putDataSource(name, { type: "s3", description: mark, settings });
 }
 
 /** By name, the step that last wrote it. */

@@ -14,7 +14,7 @@ export function securityRoutes({ catalog }: Sluice): Route[] {
       method: "post",
       path: "/_security/_reencrypt",
       summary: "Encrypts every stored secret anew, with the first encryption key",
-      handle: async () => ({ data_sources: await catalog.reencryptSecrets() }),
+      handle: async () => ({ data_sources: await catalog.edit.reencryptSecrets() }),
     },
   ];
 }

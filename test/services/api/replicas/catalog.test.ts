@@ -245,7 +245,7 @@ describeS3("a shared catalog", () => {
   test("gets a new key without a stop", async () => {
     await fleet.addNumbers(await fleet.replica());
     const rotating = await fleet.replica({ encryptionKey: `${OTHER_KEY},${KEY}` });
-    await rotating.sluice.catalog.reencryptSecrets();
+    await rotating.sluice.catalog.edit.reencryptSecrets();
     expect(await sumOn(await fleet.replica({ encryptionKey: OTHER_KEY }))).toBe(3);
   });
 
