@@ -145,4 +145,6 @@ export interface SourceProfile extends JsonObject {
   readonly requests: number;
   readonly bytes: number;
   readonly cache_hits: number;
+  /** What was asked of Trino in the source's place, beside `requests` and `bytes`. */
+  readonly trino?: JsonObject & { readonly requests: number; readonly bytes_received: number };
 }

@@ -1,7 +1,7 @@
 import { SECOND } from "../contract/dates/instant.ts";
 import { SourceChangedError } from "../contract/errors.ts";
 import type { QueryContext } from "../contract/query-context.ts";
-import type { Batch, JsonObject } from "../contract/table.ts";
+import type { Batch, SourceProfile } from "../contract/table.ts";
 import type { Page } from "./client/page.ts";
 import type { TrinoAccess, TrinoClient } from "./client/trino-client.ts";
 import { TrinoError } from "./client/trino-error.ts";
@@ -58,7 +58,7 @@ export class TrinoScans {
   }
 
   /** Undefined if nothing was asked of Trino. */
-  profile(): JsonObject | undefined {
+  profile(): SourceProfile["trino"] {
     const { requests, bytes } = this.#access.usage;
     if (requests === 0) return undefined;
     const stats = [...this.#stats.values()];

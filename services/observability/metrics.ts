@@ -68,9 +68,12 @@ export class Metrics {
     this.#scanned.inc(scannedBytes);
     // A view's own sources are in the list too.
     for (const table of tables.filter((each) => each.class !== "view")) {
-      const { requests, bytes } = table.profile();
+      const { requests, bytes, trino } = table.profile();
       this.#sourceRequests.inc({ class: table.class }, requests);
       this.#sourceBytes.inc({ class: table.class }, bytes);
+      if (!trino) continue;
+      this.#sourceRequests.inc({ class: "trino" }, trino.requests);
+      this.#sourceBytes.inc({ class: "trino" }, trino.bytes_received);
     }
   }
 

@@ -46,7 +46,7 @@ export class TrinoClient {
     let next: string | undefined;
     let cancelling: Promise<void> | undefined;
     const cancel = (): Promise<void> => {
-      cancelling ??= this.#cancel(next);
+      cancelling ??= this.#cancel(next, access);
       return cancelling;
     };
     const listener = addAbortListener(access.signal, cancel);
@@ -125,8 +125,9 @@ export class TrinoClient {
   }
 
   /** If this is lost, Trino drops the statement by itself after its query.client.timeout. */
-  async #cancel(next: string | undefined): Promise<void> {
+  async #cancel(next: string | undefined, { usage }: TrinoAccess): Promise<void> {
     if (!next) return;
+    usage.requests++;
     const response = this.#fetch(next, { method: "DELETE", signal: AbortSignal.timeout(CANCEL_TIMEOUT) });
     await response.then(({ body }) => body?.cancel()).catch(() => undefined);
   }
