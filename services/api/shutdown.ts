@@ -14,6 +14,12 @@ const ONE_ASYNC_QUERY = /^\/_query\/async\/./;
 /** Takes a server out of service step by step, so that a restart need fail no query. */
 export class Shutdown {
   #phase: "serving" | "unready" | "draining" = "serving";
+  #deadline = 0;
+
+  /** Milliseconds that what is still being sent may take, once the drain is over. */
+  get timeLeft(): number {
+    return Math.max(0, this.#deadline + LAST_WORDS - performance.now());
+  }
 
   checkReady(): void {
     if (this.#phase !== "serving") throw stopping("");
@@ -34,6 +40,7 @@ export class Shutdown {
     if (delay > 0) await sleep(delay);
     this.#phase = "draining";
     const deadline = performance.now() + grace;
+    this.#deadline = deadline;
     const hasQueries = (): boolean => queue.running + queue.waiting > 0;
     while (hasQueries() && performance.now() < deadline) await sleep(CHECK_INTERVAL);
 

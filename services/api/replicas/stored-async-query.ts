@@ -77,6 +77,8 @@ export class StoredAsyncQuery implements AsyncQuery {
         `${this.#settings.replica_timeout} ms ([shared_store.replica_timeout]). Run the query again`,
     );
     await this.#update((record) => (this.#isSilent(record) ? withState(record, failedState(failure)) : record));
+    // Half an upload would otherwise count against `results_size` until the query expires.
+    if (this.#record.state.kind === "failed") await this.#store.deleteResult(this.id).catch(() => undefined);
   }
 
   async #download({ columns, rows, bytes }: StoredResult, session: Session): Promise<HeldTable> {

@@ -15,6 +15,7 @@ const submit = (replica, query, extra = {}, headers = undefined) =>
   replica.request("POST", "/_query/async", { query, ...extra }, headers);
 const get = (replica, id, parameters = "") => replica.request("GET", `/_query/async/${id}?${parameters}`);
 const isPiece = ({ url }) => url.includes("/result-");
+const failure = (reason) => ({ status: 503, error: { reason: expect.stringContaining(reason) } });
 
 async function digestOf(replica, id, parameters) {
   const response = await fetch(`${replica.url}/_query/async/${id}?${parameters}`);
@@ -178,10 +179,31 @@ describeS3("async queries across replicas", () => {
   test("fail clearly when their replica is stopped", async () => {
     const { a, b, id } = await heldQuery();
     await a.close();
-    expect((await get(b, id)).body).toMatchObject({
-      status: 503,
-      error: { reason: expect.stringContaining("Sluice is stopping") },
-    });
+    expect((await get(b, id)).body).toMatchObject(failure("Sluice is stopping"));
+  });
+
+  test.each([
+    ["ends in time", { delay: 300 }, { values: [[3]] }, ["query.json", "result-0"]],
+    ["is refused", { delay: 300, respond: { status: 403 } }, failure("Access denied writing"), ["query.json"]],
+    ["outlasts the grace", new Promise(() => {}), failure("upload the result within [shutdown.grace]"), ["query.json"]],
+  ])("have ended once their replica has stopped during an upload that %s", async (_how, fault, answer, stored) => {
+    const { a, b, id, release } = await heldQuery({ store: NEVER });
+    a.link.intercept((request) => (isPiece(request) && request.method === "PUT" ? fault : {}));
+    release();
+    await eventually(() => expect(a.link.requests.some(isPiece)).toBe(true));
+    await a.close();
+    expect((await get(b, id)).body).toMatchObject(answer);
+    expect(await fleet.list(`async/${id}/`)).toEqual(stored);
+  });
+
+  test("fail clearly, and free the store, when their replica dies in mid-upload", async () => {
+    const b = await fleet.replica();
+    const { id } = (await submit(b, "ROW n = 1", KEPT)).body;
+    const state = { kind: "running", heard: 0, progress: { fraction: 1, rows: 1, bytes: 0 } };
+    const record = `async/${id}/query.json`;
+    await fleet.write(record, JSON.stringify({ ...JSON.parse(await fleet.read(record)), state }));
+    expect((await get(b, id, WAIT)).body).toMatchObject(failure("has not been heard from"));
+    expect(await fleet.list(`async/${id}/`)).toEqual(["query.json"]);
   });
 
   test("fail clearly when the store will not take their result", async () => {
