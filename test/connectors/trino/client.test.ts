@@ -1,4 +1,10 @@
-import { afterAll, beforeEach, expect, test } from "vitest";
+import { channel } from "node:diagnostics_channel";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { promisify } from "node:util";
+import { gzip } from "node:zlib";
+import { afterAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { defaultSettings } from "../../../config/defaults.ts";
 import { TrinoClient } from "../../../connectors/trino/client/trino-client.ts";
 import { trino } from "../../../connectors/trino/trino-sql.ts";
@@ -17,14 +23,14 @@ afterAll(() => Promise.all([server.close(), elsewhere.close()]));
 const page = (fields: object): Fault => ({ respond: { status: 200, body: { id: "q1", ...fields, stats: {} } } });
 const NEXT = "/v1/statement/executing/q1/y0/1";
 
-function ask(answers: Fault[], settings = {}) {
+function ask(answers: Fault[], settings = {}, signal = new AbortController().signal) {
   server.intercept(({ method }) =>
     method === "DELETE" ? { respond: { status: 204 } } : (answers.shift() ?? { reset: true }),
   );
   const client = new TrinoClient(
     defaultSettings({ trino: { url: server.url, password: PASSWORD, ...settings } }).trino,
   );
-  return client.texts(trino`SELECT 1`, { signal: new AbortController().signal, usage: { requests: 0, bytes: 0 } });
+  return client.texts(trino`SELECT 1`, { signal, usage: { requests: 0, bytes: 0 } });
 }
 
 test("credentials go to the configured server, whichever one a page names", async () => {
@@ -78,4 +84,28 @@ test("a server that goes silent is given up on", async () => {
   await expect(ask([silent, silent, silent, silent], { request_timeout: 20 })).rejects.toThrow(
     "[trino.request_timeout]",
   );
+});
+
+test("a statement that is cancelled while a page is being inflated ends, here and in Trino", async () => {
+  const cancelling = new AbortController();
+  const methods: unknown[] = [];
+  const cancel = () => setImmediate(() => cancelling.abort(new Error("Cancelled")));
+  const lastByte = channel("undici:request:trailers");
+  const slow = createServer(async ({ method }, response) => {
+    methods.push(method);
+    if (method !== "GET") return void response.end(JSON.stringify({ id: "q1", nextUri: NEXT, stats: {} }));
+    // The body comes apart from the headers, and takes many turns of the event loop to inflate.
+    response.writeHead(200, { "content-encoding": "gzip" }).flushHeaders();
+    const body = await promisify(gzip)(Buffer.alloc(8 * 1024 * 1024, " "));
+    lastByte.subscribe(cancel);
+    response.end(body);
+  });
+  await once(slow.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => {
+    lastByte.unsubscribe(cancel);
+    slow.close().closeAllConnections();
+  });
+  const url = `http://127.0.0.1:${(slow.address() as AddressInfo).port}`;
+  await expect(ask([], { url }, cancelling.signal)).rejects.toThrow("Cancelled");
+  expect(methods).toEqual(["POST", "GET", "DELETE"]);
 });
