@@ -44,6 +44,12 @@ module.exports = {
       { path: "^services/(api|cli|library)/" },
     ),
     rule(
+      "library-only-starts-the-api",
+      "What both need is in services/running and services/results",
+      { path: "^services/library/" },
+      { path: "^services/api/", pathNot: "^services/api/server\\.ts$" },
+    ),
+    rule(
       "console-stands-apart",
       "Nothing on the server builds on the browser's code",
       { pathNot: "^services/console/" },

@@ -1,6 +1,7 @@
 import express, { type Express } from "express";
 import type { Logger } from "pino";
 import { Observer } from "../observability/observer.ts";
+import { QueryRunner } from "../running/query-runner.ts";
 import type { Sluice } from "../sluice.ts";
 import { identifyCaller, requireKey } from "./access/gate.ts";
 import { securityRoutes } from "./access/security-routes.ts";
@@ -20,7 +21,6 @@ import { queryRoutes } from "./query-routes.ts";
 import { withFreshCatalog } from "./replicas/fresh-catalog.ts";
 import { sharedStoreRoutes } from "./replicas/store-status.ts";
 import { type Route, routerOf } from "./route.ts";
-import { QueryRunner } from "./running/query-runner.ts";
 import { Shutdown } from "./shutdown.ts";
 import { endStalledDownloads } from "./stalled-downloads.ts";
 import { transferRoutes } from "./transfer-routes.ts";

@@ -5,12 +5,12 @@ import type { Table } from "../../connectors/contract/table.ts";
 import type { Session } from "../engine/session.ts";
 import { prepareEsql } from "../esql/run-esql.ts";
 import { NO_PARAMETERS } from "../esql/syntax/parameters.ts";
+import { type EncodedTable, encodeTable } from "../results/encode-table.ts";
 import type { Sluice } from "../sluice.ts";
 import { visibleCatalog } from "./access/visible-catalog.ts";
+import { PLAIN_JSON } from "./choose-format.ts";
 import { ACKNOWLEDGED, definitionRoutes, shownState } from "./definition-routes.ts";
 import { jsonBody } from "./json-body.ts";
-import { PLAIN_JSON } from "./results/choose-format.ts";
-import { type EncodedTable, encodeTable } from "./results/encode-table.ts";
 import type { Call, Route } from "./route.ts";
 import { sendResult, setWarnings } from "./send-result.ts";
 

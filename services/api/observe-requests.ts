@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Request, RequestHandler, Response } from "express";
 import type { SluiceError } from "../../connectors/contract/errors.ts";
+import { millisecondsSince } from "../observability/elapsed.ts";
 import type { ChangeRecord, Observer } from "../observability/observer.ts";
 import { type Ending, failure } from "../observability/outcome.ts";
-import { callerOf } from "./access/caller.ts";
+import { callerOf } from "./access/gate.ts";
 import type { Call, Route } from "./route.ts";
 
 const REQUEST_ID = "X-Request-Id";
@@ -51,10 +52,6 @@ export function requestIdOf(response: Response): string {
 
 export function opaqueIdOf(request: Request): string | undefined {
   return request.get("x-opaque-id")?.slice(0, LONGEST_OPAQUE_ID);
-}
-
-export function millisecondsSince(started: number): number {
-  return Math.round((performance.now() - started) * 10) / 10;
 }
 
 /** The same routes, with an audit line for each call that asks for a change. No line holds any of the body. */

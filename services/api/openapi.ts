@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { objectField } from "../../catalog/check-body.ts";
 import { VERSION } from "../version.ts";
-import { FORMATS } from "./results/choose-format.ts";
+import { FORMATS } from "./choose-format.ts";
 import { COMMON_PARAMETERS, type Route } from "./route.ts";
 
 const JSON_TYPE = "application/json";

@@ -1,10 +1,10 @@
 import { unlessAborted } from "../../connectors/contract/unless-aborted.ts";
+import { ESQL, type Language, SQL } from "../running/languages.ts";
+import type { QueryRunner } from "../running/query-runner.ts";
 import type { Sluice } from "../sluice.ts";
-import { ESQL, type Language, SQL } from "./languages.ts";
-import { readQuestion } from "./question.ts";
-import { chooseEncoding, FORMAT_PARAMETERS } from "./results/choose-format.ts";
+import { chooseEncoding, FORMAT_PARAMETERS } from "./choose-format.ts";
+import { readQuestion } from "./read-question.ts";
 import type { Call, Route } from "./route.ts";
-import type { QueryRunner } from "./running/query-runner.ts";
 import { sendResult, setWarnings } from "./send-result.ts";
 
 /** A source that fails always fails the query, whichever way `allow_partial_results` is set. */

@@ -2,11 +2,11 @@ import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import type { Response } from "express";
 import { parse, stringify } from "lossless-json";
+import { bodyOf, type EncodedTable, lengthOf, readBody, type Wrapping } from "../results/encode-table.ts";
+import { JSON_FORMAT } from "../results/json-formats.ts";
+import { type BodyPart, type Encoding, filesOf } from "../results/result-format.ts";
+import { contentTypeOf } from "./choose-format.ts";
 import { filterPathOf, wantsPretty } from "./json-response.ts";
-import { contentTypeOf, type Encoding } from "./results/choose-format.ts";
-import { bodyOf, type EncodedTable, lengthOf, readBody, type Wrapping } from "./results/encode-table.ts";
-import { JSON_FORMAT } from "./results/json-formats.ts";
-import { type BodyPart, filesOf } from "./results/result-format.ts";
 import { warningHeaders } from "./warning-headers.ts";
 
 /** Indenting holds the whole result in memory, and nobody reads more rows than this by eye. */

@@ -1,10 +1,10 @@
 import { addAbortListener, setMaxListeners } from "node:events";
 import { SluiceError } from "../../connectors/contract/errors.ts";
 import { unlessAborted } from "../../connectors/contract/unless-aborted.ts";
-import { NDJSON_FORMAT } from "../api/results/json-formats.ts";
-import { DEFAULT_OPTIONS } from "../api/results/result-format.ts";
-import { QueryRunner } from "../api/running/query-runner.ts";
 import type { Observer } from "../observability/observer.ts";
+import { NDJSON_FORMAT } from "../results/json-formats.ts";
+import { DEFAULT_OPTIONS } from "../results/result-format.ts";
+import { QueryRunner } from "../running/query-runner.ts";
 import type { Sluice as Parts } from "../sluice.ts";
 import { embeddedQuestion } from "./embedded-question.ts";
 import { readRows } from "./read-rows.ts";

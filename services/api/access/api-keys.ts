@@ -1,6 +1,6 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { ApiKey } from "../../../config/api-keys.ts";
-import type { Caller } from "./caller.ts";
+import type { Caller } from "../../running/caller.ts";
 
 interface Credentials {
   readonly key: string;

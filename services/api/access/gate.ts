@@ -2,8 +2,8 @@ import type { Request, RequestHandler, Response } from "express";
 import { isLoopback } from "../../../catalog/endpoint-policy.ts";
 import type { Settings } from "../../../config/settings.ts";
 import { SluiceError } from "../../../connectors/contract/errors.ts";
+import { ANONYMOUS, type Caller } from "../../running/caller.ts";
 import { ApiKeys } from "./api-keys.ts";
-import { ANONYMOUS, type Caller, callerOf } from "./caller.ts";
 
 /** The least role that may call a route. `anyone` needs no key. */
 export type RouteAccess = "anyone" | Caller["role"];
@@ -67,4 +67,9 @@ function refuseOtherSites(request: Request): void {
 
 function foreign(what: string): SluiceError {
   return new SluiceError("security_exception", `A request ${what} is refused, since this server has no [api_keys]`);
+}
+
+/** Undefined until the request has shown a valid key. A route reads `call.caller` instead. */
+export function callerOf(response: Response): Caller | undefined {
+  return response.locals.caller;
 }

@@ -4,10 +4,10 @@ import type { Settings } from "../../../config/settings.ts";
 import type { ColumnType } from "../../../connectors/contract/column.ts";
 import { SluiceError } from "../../../connectors/contract/errors.ts";
 import { within } from "../../../connectors/contract/within.ts";
+import type { HeldTable } from "../../results/held-table.ts";
+import type { AsyncState, FinishedState } from "../async/async-query.ts";
+import type { LocalAsyncQuery } from "../async/local-async-query.ts";
 import { explainError } from "../error-response.ts";
-import type { HeldTable } from "../results/held-table.ts";
-import type { AsyncState, FinishedState } from "../running/async-query.ts";
-import type { LocalAsyncQuery } from "../running/local-async-query.ts";
 import { type AsyncRecord, failedState, RECORD_FORMAT, type RecordState, withState } from "./async-record.ts";
 import type { AsyncStore } from "./async-store.ts";
 

@@ -8,7 +8,7 @@ import type { Settings } from "../../../config/settings.ts";
 import { SluiceError } from "../../../connectors/contract/errors.ts";
 import { ABSENT, type S3Folder } from "../../../connectors/storage/s3-folder.ts";
 import type { SpooledRows } from "../../engine/spooled-text.ts";
-import { noRoomForAsync } from "../running/async-query.ts";
+import { noRoomForAsync } from "../async/async-query.ts";
 import { type AsyncRecord, hasExpired, parseRecord } from "./async-record.ts";
 
 const ROOT = "async/";

@@ -1,8 +1,8 @@
 import type { Logger } from "pino";
 import type { Settings } from "../../../config/settings.ts";
 import type { S3Folder } from "../../../connectors/storage/s3-folder.ts";
-import { type AsyncQuery, unknownAsyncQuery } from "../running/async-query.ts";
-import type { LocalAsyncQuery } from "../running/local-async-query.ts";
+import { type AsyncQuery, unknownAsyncQuery } from "../async/async-query.ts";
+import type { LocalAsyncQuery } from "../async/local-async-query.ts";
 import { AsyncReport } from "./async-report.ts";
 import { AsyncStore } from "./async-store.ts";
 import { StoredAsyncQuery } from "./stored-async-query.ts";

@@ -1,11 +1,11 @@
 import type { Settings } from "../../../config/settings.ts";
-import type { Question } from "../question.ts";
-import type { HeldTable } from "../results/held-table.ts";
+import type { HeldTable } from "../../results/held-table.ts";
+import type { QueryRunner } from "../../running/query-runner.ts";
+import type { Question } from "../../running/question.ts";
+import { newQueryId } from "../../running/running-queries.ts";
+import type { Outcome } from "../../running/shared-runs.ts";
 import { noRoomForAsync, unknownAsyncQuery } from "./async-query.ts";
 import { LocalAsyncQuery } from "./local-async-query.ts";
-import type { QueryRunner } from "./query-runner.ts";
-import { newQueryId } from "./running-queries.ts";
-import type { Outcome } from "./shared-runs.ts";
 
 /** This process's async queries, running or ended, until they expire. */
 export class AsyncQueries {

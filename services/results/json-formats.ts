@@ -1,10 +1,10 @@
 import { stringify } from "lossless-json";
-import { SluiceError } from "../../../connectors/contract/errors.ts";
-import { type Sql, sql, text } from "../../../connectors/contract/sql.ts";
-import { once } from "../../../connectors/contract/values/once.ts";
-import type { Session } from "../../engine/session.ts";
-import { spoolText } from "../../engine/spooled-text.ts";
-import { jsonRowSql, jsonValueSql, type ResultTable, spoolJsonRows } from "../../language/answer.ts";
+import { SluiceError } from "../../connectors/contract/errors.ts";
+import { type Sql, sql, text } from "../../connectors/contract/sql.ts";
+import { once } from "../../connectors/contract/values/once.ts";
+import type { Session } from "../engine/session.ts";
+import { spoolText } from "../engine/spooled-text.ts";
+import { jsonRowSql, jsonValueSql, type ResultTable, spoolJsonRows } from "../language/answer.ts";
 import type { BodyPart, ResultFormat } from "./result-format.ts";
 
 export const JSON_FORMAT: ResultFormat = {

@@ -1,11 +1,11 @@
 import type { Engine } from "../../engine/engine.ts";
 import { QueryQueue } from "../../engine/query-queue.ts";
+import { type EncodedTable, encodeHeld } from "../../results/encode-table.ts";
+import type { Encoding } from "../../results/result-format.ts";
+import { filesOf } from "../../results/result-format.ts";
+import { SharedRuns, type Ticket } from "../../running/shared-runs.ts";
 import type { Sluice } from "../../sluice.ts";
-import type { Encoding } from "../results/choose-format.ts";
-import { type EncodedTable, encodeHeld } from "../results/encode-table.ts";
-import { filesOf } from "../results/result-format.ts";
 import type { FinishedState } from "./async-query.ts";
-import { SharedRuns, type Ticket } from "./shared-runs.ts";
 
 const QUERIES_PER_FETCH = 4;
 

@@ -1,8 +1,8 @@
-import { SluiceError } from "../../../connectors/contract/errors.ts";
-import { identifier, type Sql, sql } from "../../../connectors/contract/sql.ts";
-import type { Session } from "../../engine/session.ts";
-import { spoolParquet } from "../../engine/spooled-text.ts";
-import type { ResultTable } from "../../language/answer.ts";
+import { SluiceError } from "../../connectors/contract/errors.ts";
+import { identifier, type Sql, sql } from "../../connectors/contract/sql.ts";
+import type { Session } from "../engine/session.ts";
+import { spoolParquet } from "../engine/spooled-text.ts";
+import type { ResultTable } from "../language/answer.ts";
 import { measure } from "./held-table.ts";
 import type { ResultFormat } from "./result-format.ts";
 

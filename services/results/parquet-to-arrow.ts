@@ -14,9 +14,9 @@ import {
   tableFromIPC,
 } from "apache-arrow";
 import { ParquetFile } from "parquet-wasm";
-import type { Session } from "../../engine/session.ts";
-import type { SpooledRows } from "../../engine/spooled-text.ts";
-import type { ResultColumn } from "../../language/answer.ts";
+import type { Session } from "../engine/session.ts";
+import type { SpooledRows } from "../engine/spooled-text.ts";
+import type { ResultColumn } from "../language/answer.ts";
 import { fixedVectors, vectorTypeOf } from "./fixed-vectors.ts";
 
 const VALUELESS_TYPES = ["null", "unsupported"];

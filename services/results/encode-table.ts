@@ -1,11 +1,10 @@
 import { createReadStream } from "node:fs";
-import { sql } from "../../../connectors/contract/sql.ts";
-import type { Session } from "../../engine/session.ts";
-import { type NamedColumn, namedColumns, type ResultTable } from "../../language/answer.ts";
-import { filterPaths } from "../filter-path.ts";
-import type { Encoding } from "./choose-format.ts";
+import { sql } from "../../connectors/contract/sql.ts";
+import type { Session } from "../engine/session.ts";
+import { type NamedColumn, namedColumns, type ResultTable } from "../language/answer.ts";
+import { filterPaths } from "./filter-path.ts";
 import { holdTable, measure } from "./held-table.ts";
-import type { BodyPart, FilePart } from "./result-format.ts";
+import type { BodyPart, Encoding, FilePart } from "./result-format.ts";
 
 export interface EncodedTable {
   readonly columns: readonly NamedColumn[];

@@ -1,7 +1,7 @@
-import { filePath, type Sql, sql } from "../../../connectors/contract/sql.ts";
-import type { Session } from "../../engine/session.ts";
-import { type SpooledRows, spoolParquet } from "../../engine/spooled-text.ts";
-import type { CellForm, ResultColumn, ResultTable } from "../../language/answer.ts";
+import { filePath, type Sql, sql } from "../../connectors/contract/sql.ts";
+import type { Session } from "../engine/session.ts";
+import { type SpooledRows, spoolParquet } from "../engine/spooled-text.ts";
+import type { CellForm, ResultColumn, ResultTable } from "../language/answer.ts";
 
 /** Rows on disk, which give the same answer to every statement, in any session. */
 export interface HeldTable extends ResultTable, SpooledRows {}

@@ -1,23 +1,11 @@
 import { parseNumberAndBigInt } from "lossless-json";
 import type { Settings } from "../../config/settings.ts";
-import type { Caller } from "./access/caller.ts";
+import type { Language } from "../running/languages.ts";
+import type { Question } from "../running/question.ts";
 import { checkReaderFilter } from "./access/reader-filter.ts";
 import { jsonBody } from "./json-body.ts";
-import type { CheckedRequest, Language } from "./languages.ts";
 import { opaqueIdOf, requestIdOf } from "./observe-requests.ts";
 import type { Call } from "./route.ts";
-
-/** A query as one client asked it. */
-export interface Question extends CheckedRequest {
-  readonly language: Language;
-  readonly caller: Caller;
-  /** Equal for requests that ask the same, with the same rights. */
-  readonly identity: string;
-  readonly opaqueId: string | undefined;
-  readonly requestId?: string;
-  /** From `performance.now()`. */
-  readonly started: number;
-}
 
 /** Whole numbers are `bigint`, since a parameter's type follows from how it is written. */
 export function queryBodyOf({ request }: Call): unknown {

@@ -1,9 +1,9 @@
 import type { ProgressReport } from "../../engine/progress.ts";
-import type { Question } from "../question.ts";
-import type { HeldTable } from "../results/held-table.ts";
+import type { HeldTable } from "../../results/held-table.ts";
+import type { ObservedTicket } from "../../running/observe-query.ts";
+import type { Question } from "../../running/question.ts";
+import type { Outcome } from "../../running/shared-runs.ts";
 import { type AsyncQuery, type AsyncState, unknownAsyncQuery } from "./async-query.ts";
-import type { ObservedTicket } from "./observe-query.ts";
-import type { Outcome } from "./shared-runs.ts";
 
 const LONGEST_TIMER = 2 ** 31 - 1;
 

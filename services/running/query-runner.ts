@@ -1,15 +1,15 @@
-import type { Session } from "../../engine/session.ts";
-import type { SpooledRows } from "../../engine/spooled-text.ts";
-import type { ResultTable } from "../../language/answer.ts";
-import type { Observer } from "../../observability/observer.ts";
-import { failure } from "../../observability/outcome.ts";
-import type { Sluice } from "../../sluice.ts";
-import type { Question } from "../question.ts";
-import type { Encoding } from "../results/choose-format.ts";
+import type { Session } from "../engine/session.ts";
+import type { SpooledRows } from "../engine/spooled-text.ts";
+import type { ResultTable } from "../language/answer.ts";
+import type { Observer } from "../observability/observer.ts";
+import { failure } from "../observability/outcome.ts";
 import { type EncodedTable, encodeTable } from "../results/encode-table.ts";
 import { type HeldTable, holdTable } from "../results/held-table.ts";
+import type { Encoding } from "../results/result-format.ts";
 import { filesOf } from "../results/result-format.ts";
+import type { Sluice } from "../sluice.ts";
 import { type ObservedTicket, observeQuery, reportQuery } from "./observe-query.ts";
+import type { Question } from "./question.ts";
 import { newQueryId, RunningQueries } from "./running-queries.ts";
 import { NOTHING_READ, type Outcome, SharedRuns, type Ticket, type Work } from "./shared-runs.ts";
 

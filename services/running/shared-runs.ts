@@ -1,8 +1,8 @@
-import type { JsonObject } from "../../../connectors/contract/json.ts";
-import type { Engine } from "../../engine/engine.ts";
-import { NO_PROGRESS, type ProgressReport } from "../../engine/progress.ts";
-import type { Session } from "../../engine/session.ts";
-import type { SpooledRows } from "../../engine/spooled-text.ts";
+import type { JsonObject } from "../../connectors/contract/json.ts";
+import type { Engine } from "../engine/engine.ts";
+import { NO_PROGRESS, type ProgressReport } from "../engine/progress.ts";
+import type { Session } from "../engine/session.ts";
+import type { SpooledRows } from "../engine/spooled-text.ts";
 
 export interface Finished<Value> {
   readonly value: Value;

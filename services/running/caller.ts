@@ -1,5 +1,3 @@
-import type { Response } from "express";
-
 /** Who made a request. It holds no secret. */
 export interface Caller {
   /** The name of its API key. */
@@ -11,8 +9,3 @@ export interface Caller {
 
 /** Whoever reaches a server that has no keys, or runs Sluice in their own process. */
 export const ANONYMOUS: Caller = { name: "anonymous", role: "admin" };
-
-/** Undefined until the request has shown a valid key. A route reads `call.caller` instead. */
-export function callerOf(response: Response): Caller | undefined {
-  return response.locals.caller;
-}

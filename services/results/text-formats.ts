@@ -1,8 +1,8 @@
-import { anyOf, type Sql, sql, text } from "../../../connectors/contract/sql.ts";
-import { once } from "../../../connectors/contract/values/once.ts";
-import type { Session } from "../../engine/session.ts";
-import { spoolText } from "../../engine/spooled-text.ts";
-import type { ResultTable } from "../../language/answer.ts";
+import { anyOf, type Sql, sql, text } from "../../connectors/contract/sql.ts";
+import { once } from "../../connectors/contract/values/once.ts";
+import type { Session } from "../engine/session.ts";
+import { spoolText } from "../engine/spooled-text.ts";
+import type { ResultTable } from "../language/answer.ts";
 import { measure } from "./held-table.ts";
 import type { BodyPart, ResultFormat } from "./result-format.ts";
 

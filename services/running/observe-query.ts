@@ -1,7 +1,7 @@
-import type { Observer } from "../../observability/observer.ts";
-import { type Ending, failure } from "../../observability/outcome.ts";
-import { millisecondsSince } from "../observe-requests.ts";
-import type { Question } from "../question.ts";
+import { millisecondsSince } from "../observability/elapsed.ts";
+import type { Observer } from "../observability/observer.ts";
+import { type Ending, failure } from "../observability/outcome.ts";
+import type { Question } from "./question.ts";
 import type { Reading, Ticket } from "./shared-runs.ts";
 
 /** A `shared` query is an async one whose result the replicas' store may still refuse. */

@@ -1,9 +1,10 @@
-import { SluiceError } from "../../../connectors/contract/errors.ts";
-import { isOn } from "../url-flag.ts";
-import { JSON_FORMAT, NDJSON_FORMAT, YAML_FORMAT } from "./json-formats.ts";
-import { DEFAULT_OPTIONS, type FormatOptions, type ResultFormat } from "./result-format.ts";
-import { CSV_FORMAT, TSV_FORMAT, TXT_FORMAT } from "./text-formats.ts";
-import { ARROW_FORMAT, PARQUET_FORMAT } from "./typed-formats.ts";
+import { SluiceError } from "../../connectors/contract/errors.ts";
+import { JSON_FORMAT, NDJSON_FORMAT, YAML_FORMAT } from "../results/json-formats.ts";
+import type { Encoding } from "../results/result-format.ts";
+import { DEFAULT_OPTIONS, type ResultFormat } from "../results/result-format.ts";
+import { CSV_FORMAT, TSV_FORMAT, TXT_FORMAT } from "../results/text-formats.ts";
+import { ARROW_FORMAT, PARQUET_FORMAT } from "../results/typed-formats.ts";
+import { isOn } from "./url-flag.ts";
 
 export const FORMATS: readonly ResultFormat[] = [
   JSON_FORMAT,
@@ -18,11 +19,6 @@ export const FORMATS: readonly ResultFormat[] = [
 ];
 
 export const FORMAT_PARAMETERS = ["format", "delimiter", "header", "drop_null_columns"];
-
-export interface Encoding {
-  readonly format: ResultFormat;
-  readonly options: FormatOptions;
-}
 
 export const PLAIN_JSON: Encoding = { format: JSON_FORMAT, options: DEFAULT_OPTIONS };
 

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { SluiceError } from "../../../connectors/contract/errors.ts";
-import type { Caller } from "../access/caller.ts";
-import type { Question } from "../question.ts";
+import { SluiceError } from "../../connectors/contract/errors.ts";
+import type { Caller } from "./caller.ts";
+import type { Question } from "./question.ts";
 import type { Ticket } from "./shared-runs.ts";
 
 const NODE = "sluice";

@@ -1,6 +1,6 @@
-import type { Session } from "../../engine/session.ts";
-import type { SpooledRows } from "../../engine/spooled-text.ts";
-import type { CellForm, ResultTable } from "../../language/answer.ts";
+import type { Session } from "../engine/session.ts";
+import type { SpooledRows } from "../engine/spooled-text.ts";
+import type { CellForm, ResultTable } from "../language/answer.ts";
 
 /** A spooled file, less its first `skip` bytes. */
 export interface FilePart extends SpooledRows {
@@ -34,4 +34,9 @@ export interface ResultFormat {
 
 export function filesOf(parts: readonly BodyPart[]): FilePart[] {
   return parts.filter((part) => typeof part !== "string");
+}
+
+export interface Encoding {
+  readonly format: ResultFormat;
+  readonly options: FormatOptions;
 }
