@@ -1,7 +1,7 @@
 import { SluiceError } from "../contract/errors.ts";
 import { firstWhere } from "../contract/first-where.ts";
-import { merge, sizeOf, split } from "../contract/ranges.ts";
-import type { Access, ByteRange, ObjectStore, Sink, StoredObject } from "../storage/object-store.ts";
+import { merge, type Range, sizeOf, split } from "../contract/ranges.ts";
+import type { Access, ObjectStore, Sink, StoredObject } from "../storage/object-store.ts";
 import type { Footer } from "./metadata/footer.ts";
 import { type HeldBytes, SMALL_OBJECT_BYTES } from "./metadata/load-footer.ts";
 import type { MetadataCache } from "./metadata/metadata-cache.ts";
@@ -15,7 +15,7 @@ export function unreadable(dataset: string, object: StoredObject, cause: string)
   return new SluiceError("external_client_exception", `Cannot read dataset [${dataset}]: [${object.uri}]: ${cause}`);
 }
 
-export interface WantedBytes extends ByteRange {
+export interface WantedBytes extends Range {
   /** As long as the range. */
   readonly into: Buffer;
 }
@@ -60,9 +60,9 @@ export class ParquetFile {
   }
 
   /** The bytes of bloom filters and page indexes, through the cache. */
-  async readIndexes(ranges: readonly ByteRange[]): Promise<ReadonlyMap<ByteRange | undefined, Buffer>> {
+  async readIndexes(ranges: readonly Range[]): Promise<ReadonlyMap<Range | undefined, Buffer>> {
     const { store, cache, access } = this.#origin;
-    const indexes = new Map<ByteRange | undefined, Buffer>();
+    const indexes = new Map<Range | undefined, Buffer>();
     for (const range of ranges) {
       const cached = cache.index(store, this.object, range);
       if (cached) indexes.set(range, cached);
@@ -88,7 +88,7 @@ export class ParquetFile {
     return this.#held.reduce((total, { bytes }) => total + bytes.length, 0);
   }
 
-  #holderOf({ start, end }: ByteRange): HeldBytes | undefined {
+  #holderOf({ start, end }: Range): HeldBytes | undefined {
     return this.#held.find((held) => held.start <= start && end <= held.start + held.bytes.length);
   }
 }

@@ -5,17 +5,10 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { Settings } from "../../config/settings.ts";
 import { SluiceError, SourceChangedError } from "../contract/errors.ts";
+import type { Range } from "../contract/ranges.ts";
 import { compareKeys, inKeyOrder, keyOf } from "./key-order.ts";
 import { LocalRoots, realPath } from "./local-roots.ts";
-import type {
-  Access,
-  ByteRange,
-  ListingPage,
-  ListingRequest,
-  ObjectStore,
-  Sink,
-  StoredObject,
-} from "./object-store.ts";
+import type { Access, ListingPage, ListingRequest, ObjectStore, Sink, StoredObject } from "./object-store.ts";
 
 /** Synchronous stats are several times quicker, so a listing makes them in runs of this many. */
 const STATS_PER_TURN = 500;
@@ -55,12 +48,12 @@ export class LocalStore implements ObjectStore {
     return stats?.isFile() ? localObject(key, stats) : undefined;
   }
 
-  read(object: StoredObject, range: ByteRange, access: Access): Promise<Buffer> {
+  read(object: StoredObject, range: Range, access: Access): Promise<Buffer> {
     access.usage.requests++;
     return this.#read(object, range, access);
   }
 
-  async pour(object: StoredObject, range: ByteRange, access: Access, sink: Sink): Promise<void> {
+  async pour(object: StoredObject, range: Range, access: Access, sink: Sink): Promise<void> {
     sink(await this.read(object, range, access), range.start);
   }
 
@@ -96,7 +89,7 @@ export class LocalStore implements ObjectStore {
     return localObject(key, isForbidden ? lstatSync(`/${key}`, { bigint: true }) : stats);
   }
 
-  #read(object: StoredObject, { start, end }: ByteRange, access: Access): Promise<Buffer> {
+  #read(object: StoredObject, { start, end }: Range, access: Access): Promise<Buffer> {
     return this.#limit(async () => {
       access.signal.throwIfAborted();
       const buffer = Buffer.allocUnsafeSlow(Math.max(0, Math.min(end, object.size) - start));

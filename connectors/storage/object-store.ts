@@ -1,3 +1,4 @@
+import type { Range } from "../contract/ranges.ts";
 export interface StoredObject {
   /** `s3://bucket/key` or `file:///path`, with the key as it is, not percent-encoded. */
   readonly uri: string;
@@ -10,12 +11,6 @@ export interface StoredObject {
   readonly version: string;
   /** Epoch milliseconds. */
   readonly modified: number | undefined;
-}
-
-/** `end` is exclusive. */
-export interface ByteRange {
-  readonly start: number;
-  readonly end: number;
 }
 
 /** What one query has asked of one source. */
@@ -66,9 +61,9 @@ export interface ObjectStore {
   list(request: ListingRequest, access: Access): Promise<ListingPage>;
   stat(bucket: string, key: string, access: Access): Promise<StoredObject | undefined>;
   /** Identical reads in flight may get the same buffer, so it must not be changed. */
-  read(object: StoredObject, range: ByteRange, access: Access): Promise<Buffer>;
+  read(object: StoredObject, range: Range, access: Access): Promise<Buffer>;
   /** Like `read`, for bulk: the bytes go to `sink` as they come, and no buffer is made for the range. */
-  pour(object: StoredObject, range: ByteRange, access: Access, sink: Sink): Promise<void>;
+  pour(object: StoredObject, range: Range, access: Access, sink: Sink): Promise<void>;
   /** Of a store with a cache: has `make` write the file at `path`, unless one of the same `recipe` is kept. */
   makeFile?(recipe: string, path: string, access: Access, make: () => Promise<void>): Promise<void>;
   /** Where DuckDB can read the object in place, if it can. Throws as a read would. */

@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { SluiceError } from "../contract/errors.ts";
-import type { ByteRange, Sink, StoredObject } from "./object-store.ts";
+import type { Range } from "../contract/ranges.ts";
+import type { Sink, StoredObject } from "./object-store.ts";
 import type { S3Connection } from "./s3-connection.ts";
 import { S3Failure } from "./s3-failure.ts";
 import { quotedEtag } from "./s3-listing.ts";
@@ -14,7 +15,7 @@ export class S3Download {
   readonly #end: number;
   #position: number;
 
-  constructor(requests: S3Requests, operation: Operation, object: StoredObject, range: ByteRange) {
+  constructor(requests: S3Requests, operation: Operation, object: StoredObject, range: Range) {
     this.#requests = requests;
     this.#operation = operation;
     this.#object = object;

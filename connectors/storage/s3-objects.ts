@@ -1,14 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
+import type { Range } from "../contract/ranges.ts";
 import type { SharedLoads } from "../contract/shared-loads.ts";
-import type {
-  Access,
-  ByteRange,
-  ListingPage,
-  ListingRequest,
-  ObjectStore,
-  Sink,
-  StoredObject,
-} from "./object-store.ts";
+import type { Access, ListingPage, ListingRequest, ObjectStore, Sink, StoredObject } from "./object-store.ts";
 import type { S3Connection } from "./s3-connection.ts";
 import { S3Download } from "./s3-download.ts";
 import { type Action, S3Failure } from "./s3-failure.ts";
@@ -50,12 +43,12 @@ export class S3Objects implements ObjectStore {
     });
   }
 
-  read(object: StoredObject, range: ByteRange, access: Access): Promise<Buffer> {
+  read(object: StoredObject, range: Range, access: Access): Promise<Buffer> {
     const key = JSON.stringify([this.id, object.uri, object.version, range.start, range.end]);
     return this.#reads.run(key, access.signal, () => this.#download(object, range, access).toBuffer());
   }
 
-  pour(object: StoredObject, range: ByteRange, access: Access, sink: Sink): Promise<void> {
+  pour(object: StoredObject, range: Range, access: Access, sink: Sink): Promise<void> {
     return this.#download(object, range, access).pour(sink);
   }
 
@@ -63,7 +56,7 @@ export class S3Objects implements ObjectStore {
     return undefined;
   }
 
-  #download(object: StoredObject, range: ByteRange, access: Access): S3Download {
+  #download(object: StoredObject, range: Range, access: Access): S3Download {
     return new S3Download(this.#requests, this.#start("reading", object.bucket, object.key, access), object, range);
   }
 

@@ -1,4 +1,4 @@
-import type { ByteRange } from "../storage/object-store.ts";
+import type { Range } from "../contract/ranges.ts";
 import { BLOCK_BYTES, borrowBlock } from "./blocks.ts";
 import { ahead } from "./read-ahead.ts";
 import type { TextFile } from "./text-file.ts";
@@ -31,7 +31,7 @@ export async function* download(file: TextFile): AsyncGenerator<Buffer> {
   }
 }
 
-async function readRange({ object, source: { store, access } }: TextFile, range: ByteRange): Promise<Buffer[]> {
+async function readRange({ object, source: { store, access } }: TextFile, range: Range): Promise<Buffer[]> {
   const length = range.end - range.start;
   if (length < BLOCK_BYTES) return [await store.read(object, range, access)];
   const blocks = Array.from({ length: Math.ceil(length / BLOCK_BYTES) }, (_, nth) =>

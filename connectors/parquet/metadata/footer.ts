@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { firstWhere } from "../../contract/first-where.ts";
-import type { ByteRange } from "../../storage/object-store.ts";
+import type { Range } from "../../contract/ranges.ts";
 import { Damage, required } from "./damage.ts";
 import { type Leaf, type ParquetSchema, parseSchema } from "./schema.ts";
 import { type Bytes, decodeStruct, encodeStruct, Struct, Wire } from "./thrift.ts";
@@ -19,15 +19,15 @@ export interface Statistics {
   readonly nans: number | undefined;
 }
 
-export interface Chunk extends ByteRange, Statistics {
+export interface Chunk extends Range, Statistics {
   /** Whether the writer says that a bound is not itself a value. */
   readonly hasLooseBounds: boolean;
   readonly codec: number;
   readonly values: number;
   readonly uncompressedSize: number;
-  readonly bloomFilter: ByteRange | undefined;
-  readonly columnIndex: ByteRange | undefined;
-  readonly offsetIndex: ByteRange | undefined;
+  readonly bloomFilter: Range | undefined;
+  readonly columnIndex: Range | undefined;
+  readonly offsetIndex: Range | undefined;
 }
 
 export interface RowGroup {
@@ -81,7 +81,7 @@ export function parseFooter(bytes: Buffer, offset: number): Footer {
     const max = (hasOrder ? statistics.bytes(5) : undefined) ?? (hasOldOrder ? statistics.bytes(1) : undefined);
 
     const bloomStart = meta.number(14);
-    const within = (from?: number, length?: number): ByteRange | undefined =>
+    const within = (from?: number, length?: number): Range | undefined =>
       from && length && from > 0 && length > 0 && from + length <= offset
         ? { start: from, end: from + length }
         : undefined;

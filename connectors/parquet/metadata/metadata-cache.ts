@@ -1,7 +1,8 @@
 import { LRUCache } from "lru-cache";
 import type { Settings } from "../../../config/settings.ts";
+import type { Range } from "../../contract/ranges.ts";
 import { SharedLoads } from "../../contract/shared-loads.ts";
-import type { Access, ByteRange, ObjectStore, StoredObject } from "../../storage/object-store.ts";
+import type { Access, ObjectStore, StoredObject } from "../../storage/object-store.ts";
 import type { Footer } from "./footer.ts";
 import { type HeldBytes, type LoadedFooter, loadFooter } from "./load-footer.ts";
 
@@ -37,11 +38,11 @@ export class MetadataCache {
     return { footer, tail };
   }
 
-  index(store: ObjectStore, object: StoredObject, range: ByteRange): Buffer | undefined {
+  index(store: ObjectStore, object: StoredObject, range: Range): Buffer | undefined {
     return this.#entries?.get(keyOf(store, object, range.start)) as Buffer | undefined;
   }
 
-  keepIndex(store: ObjectStore, object: StoredObject, range: ByteRange, bytes: Buffer): void {
+  keepIndex(store: ObjectStore, object: StoredObject, range: Range, bytes: Buffer): void {
     this.#entries?.set(keyOf(store, object, range.start), bytes, { size: ENTRY_BYTES + bytes.length });
   }
 }

@@ -1,13 +1,5 @@
-import type {
-  Access,
-  ByteRange,
-  ListingPage,
-  ListingRequest,
-  ObjectStore,
-  Sink,
-  StoredObject,
-  Usage,
-} from "../object-store.ts";
+import type { Range } from "../../contract/ranges.ts";
+import type { Access, ListingPage, ListingRequest, ObjectStore, Sink, StoredObject, Usage } from "../object-store.ts";
 import { type ChunkCache, chunkKey } from "./chunk-cache.ts";
 
 /** A store that fetches only the bytes that the cache lacks. Listings pass through, so they still tell versions. */
@@ -34,13 +26,13 @@ export class CachedStore implements ObjectStore {
     return this.#store.localPath(object);
   }
 
-  async read(object: StoredObject, range: ByteRange, access: Access): Promise<Buffer> {
+  async read(object: StoredObject, range: Range, access: Access): Promise<Buffer> {
     const buffer = Buffer.allocUnsafe(Math.max(0, within(object, range).end - range.start));
     await this.pour(object, range, access, (bytes, position) => bytes.copy(buffer, position - range.start));
     return buffer;
   }
 
-  async pour(object: StoredObject, range: ByteRange, access: Access, sink: Sink): Promise<void> {
+  async pour(object: StoredObject, range: Range, access: Access, sink: Sink): Promise<void> {
     access.signal.throwIfAborted();
     const key = chunkKey(this.id, object);
     const parts = this.#cache.locate(key, within(object, range));
@@ -73,10 +65,10 @@ function noteHit(usage: Usage, bytes: number): void {
   usage.cachedBytes += bytes;
 }
 
-function within({ size }: StoredObject, { start, end }: ByteRange): ByteRange {
+function within({ size }: StoredObject, { start, end }: Range): Range {
   return { start, end: Math.min(end, size) };
 }
 
-function spanOf(parts: readonly ByteRange[]): ByteRange {
-  return { start: (parts[0] as ByteRange).start, end: (parts.at(-1) as ByteRange).end };
+function spanOf(parts: readonly Range[]): Range {
+  return { start: (parts[0] as Range).start, end: (parts.at(-1) as Range).end };
 }

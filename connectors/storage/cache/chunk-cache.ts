@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { crc32 } from "node:zlib";
 import { firstWhere } from "../../contract/first-where.ts";
-import { split } from "../../contract/ranges.ts";
-import type { ByteRange, Sink, StoredObject } from "../object-store.ts";
+import { type Range, split } from "../../contract/ranges.ts";
+import type { Sink, StoredObject } from "../object-store.ts";
 import { type CachedFile, CacheFolder } from "./cache-folder.ts";
 import { MADE_PREFIX, MadeFiles } from "./made-files.ts";
 import { SmallFileReader } from "./small-file-reader.ts";
@@ -15,7 +15,7 @@ const MAX_UNWRITTEN_BYTES = 64 * 1024 * 1024;
 /** A chunk's name says all that is known of it, so there is no index that a crash could leave behind or damage. */
 const FILE_NAME = /^v1-([0-9a-f]{40})-(\d+)-(\d+)-(\d+)-(\d+)$/;
 
-interface ChunkFacts extends ByteRange {
+interface ChunkFacts extends Range {
   readonly key: string;
   readonly checksum: number;
   readonly storedAt: number;
@@ -73,7 +73,7 @@ export class ChunkCache {
   }
 
   /** The range, cut into the chunks that overlap it and the gaps between them. */
-  locate(key: string, { start, end }: ByteRange): (ByteRange & { readonly chunk?: Chunk })[] {
+  locate(key: string, { start, end }: Range): (Range & { readonly chunk?: Chunk })[] {
     const chunks = this.#byObject.get(key) ?? [];
     const parts: ReturnType<ChunkCache["locate"]> = [];
     for (let at = firstWhere(chunks, (chunk) => chunk.end > start), next = start; next < end; ) {
@@ -89,7 +89,7 @@ export class ChunkCache {
   }
 
   /** False, with nothing poured, if the chunk has gone or is damaged. */
-  async pour(chunk: Chunk, { start, end }: ByteRange, sink: Sink): Promise<boolean> {
+  async pour(chunk: Chunk, { start, end }: Range, sink: Sink): Promise<boolean> {
     if (!this.#folder.use(chunk)) return false;
     const pourIfWhole = (bytes: Buffer): boolean => {
       const isWhole = bytes.length === chunk.size && crc32(bytes) === chunk.checksum;

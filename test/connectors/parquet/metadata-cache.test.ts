@@ -1,14 +1,15 @@
 import { expect, test, vi } from "vitest";
 import { defaultSettings } from "../../../config/defaults.ts";
+import type { Range } from "../../../connectors/contract/ranges.ts";
 import { MetadataCache } from "../../../connectors/parquet/metadata/metadata-cache.ts";
-import { type Access, type ByteRange, noUsage, type ObjectStore } from "../../../connectors/storage/object-store.ts";
+import { type Access, noUsage, type ObjectStore } from "../../../connectors/storage/object-store.ts";
 import { duckFile } from "./files.ts";
 
 const file = await duckFile("SELECT 1 AS x");
 const object = { uri: "s3://b/k", bucket: "b", key: "k", size: file.length, version: "1", modified: 0 };
 
 function setUp(settings = {}) {
-  const read = vi.fn(async (_: unknown, { start, end }: ByteRange, { signal }: Access) => {
+  const read = vi.fn(async (_: unknown, { start, end }: Range, { signal }: Access) => {
     await Promise.resolve();
     signal.throwIfAborted();
     return file.subarray(start, end);
