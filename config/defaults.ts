@@ -60,6 +60,7 @@ const DEFAULTS: Settings = {
     queue_time: 5 * MINUTE,
     max_short_queries: 2,
     short_query_time: 2 * SECOND,
+    short_query_memory: 256 * MB,
     download_stall_time: 10 * MINUTE,
   },
   audit: { enabled: true, query_text: true },

@@ -116,6 +116,7 @@ export const settingsSchema = section({
     queue_time: duration("1ms"),
     max_short_queries: count(0, 100),
     short_query_time: duration("1ms"),
+    short_query_memory: size("0"),
     download_stall_time: duration("0"),
   }),
   audit: section({ enabled: flag, query_text: flag }),

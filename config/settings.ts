@@ -76,6 +76,8 @@ export interface Settings {
     /** How many queued queries are tried at once, each for `short_query_time`, in case they are small. */
     readonly max_short_queries: number;
     readonly short_query_time: number;
+    /** Beside `memory`, for a small query that finds that taken by others. */
+    readonly short_query_memory: number;
     /** How long a client may take no byte of its answer. 0 is no limit. */
     readonly download_stall_time: number;
   };

@@ -7,6 +7,13 @@ import type { Callbacks, Listener, Registration, Script } from "./callbacks.ts";
 
 const INTERRUPT_INTERVAL_MS = 5;
 
+/** DuckDB found no room, which may be the doing of another query. */
+export class OutOfMemoryError extends SluiceError {
+  constructor(reason: string, cause: unknown) {
+    super("circuit_breaking_exception", reason, { cause });
+  }
+}
+
 /** One query's DuckDB connection. Its temporary tables are invisible to other queries and end with it. */
 export class Connection implements Database {
   readonly #connection: DuckDBConnection;
@@ -103,11 +110,12 @@ function explainExhaustion(error: unknown): unknown {
   if (message.includes("Out of Memory Error") && message.includes("max_temp_directory_size")) {
     const reason =
       "The query needs more than [limits.memory] and [limits.spill] allow together. Narrow the query, or raise one of them";
-    return new SluiceError("circuit_breaking_exception", reason, { cause: error });
+    return new OutOfMemoryError(reason, error);
   }
   if (message.includes("Out of Memory Error")) {
-    const reason = "The query needs more memory than [limits.memory] allows. Narrow the query, or raise that setting";
-    return new SluiceError("circuit_breaking_exception", reason, { cause: error });
+    const reason =
+      "The query needs more memory than [limits.memory] allows for all queries together. Narrow the query, or raise that setting";
+    return new OutOfMemoryError(reason, error);
   }
   if (message.includes("Max expression depth limit")) {
     const reason = "The query chains too many commands and nested expressions. Split it, or shorten the chain";

@@ -1,24 +1,30 @@
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
-import { join, resolve } from "node:path";
-import { type DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
+import { join } from "node:path";
+import pLimit from "p-limit";
 import type { Settings } from "../../config/settings.ts";
 import { SourceChangedError } from "../../connectors/contract/errors.ts";
 import { explainFullDisk } from "../../connectors/contract/full-disk.ts";
-import { sql, text } from "../../connectors/contract/sql.ts";
-import { Callbacks } from "./callbacks.ts";
+import { OutOfMemoryError } from "./connection.ts";
 import { DiskBudget } from "./disk-budget.ts";
+import { type Instance, openInstance } from "./instance.ts";
 import { QueryQueue } from "./query-queue.ts";
 import { type EngineResources, Session } from "./session.ts";
 
-/** One DuckDB instance, and the disk that its queries share. */
+type Work<Result> = (session: Session) => Promise<Result>;
+
+/** DuckDB, and the memory and disk that its queries share. */
 export class Engine {
   readonly queue: QueryQueue;
-  readonly #instance: DuckDBInstance;
+  readonly #main: Instance;
   readonly #resources: EngineResources;
-  readonly #running = new Map<Session, Promise<unknown>>();
+  readonly #running = new Set<Promise<unknown>>();
+  /** DuckDB cannot keep memory for one connection, so that of small queries is a second instance, opened at need. */
+  #reserve: Instance | undefined;
+  readonly #reserveTurn = pLimit(1);
+  #started = 0;
 
-  private constructor(instance: DuckDBInstance, resources: EngineResources) {
-    this.#instance = instance;
+  private constructor(main: Instance, resources: EngineResources) {
+    this.#main = main;
     this.#resources = resources;
     this.queue = new QueryQueue(resources.settings.limits);
   }
@@ -27,27 +33,13 @@ export class Engine {
     const spoolRoot = join(settings.data_dir, "spool");
     await mkdir(spoolRoot, { recursive: true, mode: 0o700 });
     const spoolFolder = await mkdtemp(join(spoolRoot, `${process.pid}-`));
-    const instance = await DuckDBInstance.create(":memory:", {
-      autoinstall_known_extensions: "false",
-      autoload_known_extensions: "false",
-      memory_limit: `${settings.limits.memory}B`,
-      temp_directory: join(spoolFolder, "spill"),
-      // It would keep spool files in memory after their one use.
-      enable_external_file_cache: "false",
-      // With background writers, a COPY whose query fails can deadlock, past any interrupt.
-      async_threads: "0",
-      // The instance holds nothing but single queries' tables, so one query's internal error need not end all others.
-      disable_database_invalidation: "true",
+    const main = await openInstance({
+      memory: settings.limits.memory,
+      folders: [spoolFolder, ...settings.local_roots],
+      spill: { folder: join(spoolFolder, "spill"), bytes: settings.limits.spill },
     });
-    const connection = await instance.connect();
-    // As an option of the instance it has no effect. Unset, it is fixed for good by the free disk at the first spill.
-    await connection.run(sql`SET max_temp_directory_size = ${text(`${settings.limits.spill}B`)}`);
-    await configure(connection, [spoolFolder, ...settings.local_roots]);
-    const callbacks = new Callbacks(connection);
-    connection.closeSync();
-    return new Engine(instance, {
+    return new Engine(main, {
       settings,
-      callbacks,
       spoolFolder,
       scanBudget: new DiskBudget(settings.limits.spool, "limits.spool"),
       resultBudget: new DiskBudget(settings.limits.results, "limits.results"),
@@ -60,43 +52,76 @@ export class Engine {
   }
 
   /** A session that waits its turn in the queue, and ends at `limits.query_time`. */
-  query<Result>(signal: AbortSignal, work: (session: Session) => Promise<Result>): Promise<Result> {
+  query<Result>(signal: AbortSignal, work: Work<Result>): Promise<Result> {
     return this.queue.run(signal, (turn) => this.session(turn, work));
   }
 
-  /** Runs `work` in a session of its own, and once more in a fresh one if a source changed under it. */
-  async session<Result>(signal: AbortSignal, work: (session: Session) => Promise<Result>): Promise<Result> {
-    try {
-      return await this.#attempt(signal, work);
-    } catch (error) {
-      if (!(error instanceof SourceChangedError)) throw error;
-      return await this.#attempt(signal, work);
-    }
+  /** Runs `work` in a session of its own, and again in a fresh one if a source changed or others took the memory. */
+  session<Result>(signal: AbortSignal, work: Work<Result>): Promise<Result> {
+    const result: Promise<Result> = this.#run(signal, work).finally(() => this.#running.delete(result));
+    this.#running.add(result);
+    return result;
   }
 
   /** Waits for the queries that still run; cancel them first to be quick. */
   async close(): Promise<void> {
-    await Promise.allSettled(this.#running.values());
-    this.#instance.closeSync();
+    await Promise.allSettled(this.#running);
+    this.#main.duckdb.closeSync();
+    this.#reserve?.duckdb.closeSync();
     await rm(this.#resources.spoolFolder, { recursive: true, force: true });
   }
 
-  async #attempt<Result>(signal: AbortSignal, work: (session: Session) => Promise<Result>): Promise<Result> {
-    const session = new Session(await this.#instance.connect(), this.#resources, signal);
-    const result = (async () => work(session))().finally(async () => {
-      await session.close();
-      this.#running.delete(session);
-    });
-    this.#running.set(session, result);
-    return result.catch((error) => Promise.reject(explainFullDisk(error) ?? error));
+  async #run<Result>(signal: AbortSignal, work: Work<Result>): Promise<Result> {
+    const { short_query_time, short_query_memory } = this.#resources.settings.limits;
+    const [began, number, beganAlone] = [performance.now(), ++this.#started, this.#running.size === 0];
+    try {
+      return await this.#runOn(this.#main, signal, work);
+    } catch (error) {
+      const wasAlone = beganAlone && this.#started === number;
+      const mayBeSmall = performance.now() - began < short_query_time;
+      if (!(error instanceof OutOfMemoryError) || wasAlone || !mayBeSmall || short_query_memory === 0) throw error;
+      return await this.#reserveTurn(() => this.#runOnReserve(signal, work, error));
+    }
   }
-}
 
-/** From here on DuckDB opens no file outside `folders`, and no statement can change that. */
-async function configure(connection: DuckDBConnection, folders: readonly string[]): Promise<void> {
-  await connection.run(sql`SET GLOBAL TimeZone = ${text("UTC")}`);
-  await connection.run(sql`SET GLOBAL Calendar = ${text("gregorian")}`);
-  await connection.run(sql`SET allowed_directories = [${folders.map((folder) => text(resolve(folder)))}]`);
-  await connection.run(sql`SET enable_external_access = false`);
-  await connection.run(sql`SET lock_configuration = true`);
+  /** A query that proves too large or too slow for the reserve fails as it first did, with `refusal`. */
+  async #runOnReserve<Result>(signal: AbortSignal, work: Work<Result>, refusal: OutOfMemoryError): Promise<Result> {
+    const { settings, spoolFolder } = this.#resources;
+    const { memory, short_query_memory, short_query_time } = settings.limits;
+    this.#reserve ??= await openInstance({
+      memory: Math.min(memory, short_query_memory),
+      folders: [spoolFolder, ...settings.local_roots],
+      // Each thread would take buffers of its own.
+      threads: 1,
+    });
+    const overrun = new AbortController();
+    const deadline = setTimeout(() => overrun.abort(refusal), short_query_time);
+    try {
+      return await this.#runOn(this.#reserve, AbortSignal.any([signal, overrun.signal]), work);
+    } catch (error) {
+      throw error instanceof OutOfMemoryError ? refusal : error;
+    } finally {
+      clearTimeout(deadline);
+    }
+  }
+
+  async #runOn<Result>(instance: Instance, signal: AbortSignal, work: Work<Result>): Promise<Result> {
+    try {
+      return await this.#attempt(instance, signal, work);
+    } catch (error) {
+      if (!(error instanceof SourceChangedError)) throw error;
+      return await this.#attempt(instance, signal, work);
+    }
+  }
+
+  async #attempt<Result>({ duckdb, callbacks }: Instance, signal: AbortSignal, work: Work<Result>): Promise<Result> {
+    const session = new Session(await duckdb.connect(), callbacks, this.#resources, signal);
+    try {
+      return await work(session);
+    } catch (error) {
+      throw explainFullDisk(error) ?? error;
+    } finally {
+      await session.close();
+    }
+  }
 }

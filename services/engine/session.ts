@@ -16,7 +16,6 @@ const ENDED = cancelled(undefined);
 /** What all sessions share. */
 export interface EngineResources {
   readonly settings: Settings;
-  readonly callbacks: Callbacks;
   readonly spoolFolder: string;
   readonly scanBudget: DiskBudget;
   readonly resultBudget: DiskBudget;
@@ -37,13 +36,18 @@ export class Session implements QueryContext {
   readonly #cleanUps: (() => Promise<void> | void)[] = [];
   #closed = false;
 
-  constructor(connection: DuckDBConnection, resources: EngineResources, cancellation: AbortSignal) {
+  constructor(
+    connection: DuckDBConnection,
+    callbacks: Callbacks,
+    resources: EngineResources,
+    cancellation: AbortSignal,
+  ) {
     this.signal = this.#ending.signal;
     // Every request in flight listens.
     setMaxListeners(0, this.signal);
     this.settings = resources.settings;
     this.scanned = new ScannedBytes(resources.settings.limits.scanned_bytes);
-    this.database = new Connection(connection, resources.callbacks, this.signal);
+    this.database = new Connection(connection, callbacks, this.signal);
     this.spool = new QuerySpool(resources.spoolFolder, resources.scanBudget, this.signal);
     this.resultSpool = new QuerySpool(resources.spoolFolder, resources.resultBudget, this.signal);
 

@@ -6,6 +6,7 @@ import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { defaultSettings } from "../../../config/defaults.ts";
 import { parseDuration, parseSize } from "../../../config/units.ts";
+import { sql } from "../../../connectors/contract/sql.ts";
 import { duckFile } from "../../connectors/parquet/files.ts";
 import { startProxy } from "../../support/proxy.ts";
 import { scratchFolder } from "../../support/scratch.ts";
@@ -46,6 +47,52 @@ async function withServer(limits, work, register = async (_: TestSluice) => {}) 
 const ask = (api, query) => api.request("POST", /^(FROM|ROW)/.test(query) ? "/_query" : "/_sql", { query });
 const nested = (depth) => `${"ABS(".repeat(depth)}1${")".repeat(depth)}`;
 const long = `"${"x".repeat(2000)}"`;
+
+describe("beside a query that holds all of limits.memory and limits.spill", () => {
+  const limits = { memory: 64 * 1024 ** 2, spill: 1024 ** 2, short_query_time: 3_600_000 };
+  const outOfMemory = [429, expect.stringContaining("[limits.memory]")];
+  const small = {
+    "FROM events | STATS BY word | STATS COUNT(*)": [[ROWS]],
+    'FROM events | GROK word "%{BASE16NUM:hex}" | STATS BY hex | STATS COUNT(*)': [[ROWS]],
+    "SELECT count(DISTINCT lines.word) FROM events JOIN lines USING (n)": [[ROWS]],
+  };
+  const outcomeOf = ({ status, body }) => body.values ?? body.rows ?? [status, body.error.reason];
+
+  /** No query can be paused at its peak, so a session fills tables until DuckDB refuses, and keeps them. */
+  const beside = (more, work) =>
+    withServer({ ...limits, ...more }, (api) =>
+      api.sluice.engine.query(new AbortController().signal, async ({ database }) => {
+        const fill = async (rows) => {
+          for (;;) {
+            await database.run(
+              sql`CREATE TEMP TABLE ${database.temporaryName()} AS SELECT hash(range) FROM range(${rows})`,
+            );
+          }
+        };
+        for (const rows of [500_000, 20_000]) await expect(fill(rows)).rejects.toThrow("[limits.memory]");
+        await work(api);
+      }),
+    );
+
+  test("small queries are answered from the memory that is kept for them, and a large one is not", () =>
+    beside({}, async (api) => {
+      const queries = [...Object.keys(small), "SELECT len(list(repeat(word, 100))) FROM events"];
+      const replies = await Promise.all(queries.map((query) => ask(api, query)));
+      expect(replies.map(outcomeOf)).toEqual([...Object.values(small), outOfMemory]);
+      expect(linesOf(api, { audit: "query" })).toHaveLength(queries.length);
+    }));
+
+  test("they fail if none is kept", () =>
+    beside({ short_query_memory: 0 }, async (api) => {
+      for (const query of Object.keys(small)) expect(outcomeOf(await ask(api, query)), query).toEqual(outOfMemory);
+    }));
+
+  test("a slow query cannot keep that memory past limits.short_query_time", () =>
+    beside({ short_query_time: 1000 }, async (api) => {
+      const endless = "SELECT count(DISTINCT hash(range) % 99999) FROM range(1000000000000)";
+      expect(outcomeOf(await ask(api, endless))).toEqual(outOfMemory);
+    }));
+});
 
 describe("past a limit, the refusal names its setting and the server goes on", () => {
   test.each([
