@@ -14,7 +14,13 @@ const FULL = /^507 The disk that holds Sluice's files is full.*\[data_dir\]/;
 
 // A real disk, whose size can be changed. Mounting one takes root on Linux.
 const disk = scratchFolder();
-const isMounted = spawnSync("mount", ["-t", "tmpfs", "-o", `size=${ROOMY}`, "sluice-test", disk]).status === 0;
+const mounting = spawnSync("mount", ["-t", "tmpfs", "-o", `size=${ROOMY}`, "sluice-test", disk], { encoding: "utf8" });
+const isMounted = mounting.status === 0;
+if (!isMounted) {
+  // Not on the console, which the reporter leaves out for a file whose tests are all skipped.
+  const cause = mounting.error?.message ?? mounting.stderr.trim();
+  process.stderr.write(`\nSKIPPED: the tests of a full disk, since no tmpfs can be mounted: ${cause}\n\n`);
+}
 afterAll(() => void (isMounted && spawnSync("umount", ["--lazy", disk])));
 afterEach(() => {
   for (const name of readdirSync(disk)) rmSync(join(disk, name), { recursive: true });
