@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { API_KEY_FIELDS } from "./api-keys.ts";
-import { ConfigError } from "./config-error.ts";
+import { ConfigError, SettingError } from "./config-error.ts";
 import { type ConfigFile, type KeyPath, readConfigFile } from "./config-file.ts";
 import { defaultSettings, type SettingsOverrides, withOverrides } from "./defaults.ts";
 import type { Environment } from "./references.ts";
@@ -15,6 +15,8 @@ export interface Config {
   readonly datasets: readonly ConfiguredDefinition[];
   /** From SLUICE_ENCRYPTION_KEY. Empty if that is set, and the key that it was meant to hold is missing. */
   readonly encryptionKey?: string;
+  /** Where a setting or a section was last given, such as `sluice.yaml, line 3`. Undefined for a default. */
+  originOf?(setting: string): string | undefined;
 }
 
 /** A definition in the form of the API's body, not yet checked. */
@@ -37,6 +39,11 @@ export interface ConfigSources {
   readonly defaults?: SettingsOverrides;
 }
 
+interface Layer {
+  readonly overrides: SettingsOverrides;
+  readonly locate?: (path: KeyPath) => string;
+}
+
 const DEFAULT_FILE = "sluice.yaml";
 const DEFAULTS = defaultSettings();
 
@@ -45,19 +52,34 @@ export function loadConfig({ file, environment, flags = {}, defaults }: ConfigSo
   const path = file ?? (environment.SLUICE_CONFIG || (existsSync(DEFAULT_FILE) ? DEFAULT_FILE : undefined));
   const read = typeof path === "string" ? readConfigFile(path, environment) : path;
   const fromFile = read && interpret(read);
-  const layers = [
-    { data_dir: resolve(DEFAULTS.data_dir), ...defaults },
-    fromFile?.overrides ?? {},
-    checkSettings(fromEnvironment(DEFAULTS, [], environment), ".", variableName),
-    checkSettings(flags, ".", ([key]) => `--${String(key).replace("_", "-")}`),
+  const layers: Layer[] = [
+    { overrides: { data_dir: resolve(DEFAULTS.data_dir), ...defaults } },
+    { overrides: fromFile?.overrides ?? {}, locate: read?.locate },
+    { overrides: checkSettings(fromEnvironment(DEFAULTS, [], environment), ".", variableName), locate: variableName },
+    { overrides: checkSettings(flags, ".", flagName), locate: flagName },
   ];
-  const settings = layers.reduce<Settings>(withOverrides, DEFAULTS);
+  const settings = layers.map(({ overrides }) => overrides).reduce<Settings>(withOverrides, DEFAULTS);
   return {
     settings: { ...settings, private_paths: [...settings.private_paths, ...(read?.files ?? [])] },
     dataSources: fromFile?.dataSources ?? [],
     datasets: fromFile?.datasets ?? [],
     encryptionKey: environment.SLUICE_ENCRYPTION_KEY,
+    originOf(setting) {
+      const path = setting.split(".");
+      return layers.findLast(({ overrides }) => isGiven(overrides, path))?.locate?.(path);
+    },
   };
+}
+
+/** A `SettingError` with the place of its setting in front, and any other error as it is. */
+export function located(error: unknown, config: Config): unknown {
+  const origin = error instanceof SettingError && config.originOf?.(error.setting);
+  return origin ? new ConfigError(`${origin}: ${error.message}`) : error;
+}
+
+function isGiven(value: unknown, [step, ...rest]: readonly string[]): boolean {
+  if (typeof value !== "object" || value === null) return value !== undefined && step === undefined;
+  return Object.entries(value).some(([key, inner]) => key === (step ?? key) && isGiven(inner, rest));
 }
 
 function interpret(file: ConfigFile): Pick<Config, "dataSources" | "datasets"> & { overrides: SettingsOverrides } {
@@ -96,6 +118,10 @@ function pathTo(key: string, value: unknown): KeyPath | undefined {
     if (rest) return [step, ...rest];
   }
   return undefined;
+}
+
+function flagName([key]: KeyPath): string {
+  return `--${String(key).replace("_", "-")}`;
 }
 
 function variableName(path: KeyPath): string {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { Catalog } from "../catalog/catalog.ts";
 import { sharedFolderOf } from "../catalog/store/shared-folder.ts";
-import type { Config } from "../config/load-config.ts";
+import { type Config, located } from "../config/load-config.ts";
 import type { Settings } from "../config/settings.ts";
 import { ChunkCache } from "../connectors/storage/cache/chunk-cache.ts";
 import type { S3Folder } from "../connectors/storage/s3-folder.ts";
@@ -27,8 +27,12 @@ export interface Sluice {
  * Takes `data_dir` for itself, and clears what a crash left there. Given a `workFolder` for the engine's temporary
  * files, it only reads `data_dir`, which a server may then be using.
  */
-export async function assembleSluice(config: Config, workFolder?: string): Promise<Sluice> {
-  if (workFolder !== undefined) return openParts(config, workFolder);
+export function assembleSluice(config: Config, workFolder?: string): Promise<Sluice> {
+  const opening = workFolder === undefined ? openLocked(config) : openParts(config, workFolder);
+  return opening.catch((error) => Promise.reject(located(error, config)));
+}
+
+async function openLocked(config: Config): Promise<Sluice> {
   const { data_dir } = config.settings;
   const unlock = await lockFolder(data_dir);
   try {

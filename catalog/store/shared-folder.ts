@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { ConfigError } from "../../config/config-error.ts";
+import { ConfigError, SettingError } from "../../config/config-error.ts";
 import type { Settings } from "../../config/settings.ts";
 import { SluiceError } from "../../connectors/contract/errors.ts";
 import { ABSENT, S3Folder } from "../../connectors/storage/s3-folder.ts";
@@ -13,17 +13,21 @@ export function sharedFolderOf(settings: Settings): S3Folder | undefined {
   const given = CONNECTION_KEYS.map((key) => [key, settings.shared_store[key]]).filter(([, value]) => value !== "");
   if (location === "") {
     if (given.length === 0) return undefined;
-    throw new ConfigError(`[shared_store.${given[0]?.[0]}] is set, so [shared_store.location] must be too`);
+    const setting = `shared_store.${given[0]?.[0]}`;
+    throw new SettingError(setting, `[${setting}] is set, so [shared_store.location] must be too`);
   }
   if (replica_timeout < 3 * poll_interval) {
-    throw new ConfigError("[shared_store.replica_timeout] must be at least three times [shared_store.poll_interval]");
+    throw new SettingError(
+      "shared_store",
+      "[shared_store.replica_timeout] must be at least three times [shared_store.poll_interval]",
+    );
   }
   const [bucket = "", ...folders] = location.slice("s3://".length).split("/").filter(Boolean);
   const address = { bucket, prefix: folders.map((folder) => `${folder}/`).join(""), region: region || undefined };
   try {
     return new S3Folder(address, parseS3Settings(Object.fromEntries(given)), settings, timeout);
   } catch (error) {
-    throw error instanceof SluiceError ? new ConfigError(`[shared_store]: ${error.message}`) : error;
+    throw error instanceof SluiceError ? new SettingError("shared_store", `[shared_store]: ${error.message}`) : error;
   }
 }
 

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { type AddressInfo, isIPv6 } from "node:net";
 import type { Logger } from "pino";
-import { ConfigError } from "../../config/config-error.ts";
-import type { Config } from "../../config/load-config.ts";
+import { SettingError } from "../../config/config-error.ts";
+import { type Config, located } from "../../config/load-config.ts";
 import type { Settings } from "../../config/settings.ts";
 import { Observer } from "../observability/observer.ts";
 import { assembleSluice, type Sluice } from "../sluice.ts";
@@ -21,7 +21,11 @@ export interface RunningServer {
   close(times?: Settings["shutdown"]): Promise<void>;
 }
 
-export async function startServer(config: Config, log: Logger): Promise<RunningServer> {
+export function startServer(config: Config, log: Logger): Promise<RunningServer> {
+  return start(config, log).catch((error) => Promise.reject(located(error, config)));
+}
+
+async function start(config: Config, log: Logger): Promise<RunningServer> {
   const { host, port } = config.settings;
   const { server, scheme } = createListener(config.settings, { keepAliveTimeout: KEEP_ALIVE }, log);
   const sluice = await assembleSluice(config);
@@ -33,7 +37,10 @@ export async function startServer(config: Config, log: Logger): Promise<RunningS
     await once(server.listen(port, host), "listening");
   } catch (error) {
     await sluice.close();
-    throw new ConfigError(`Cannot listen on port ${port}; choose another with --port. ${(error as Error).message}`);
+    const { code, message } = error as NodeJS.ErrnoException;
+    throw code === "EADDRINUSE" || code === "EACCES"
+      ? new SettingError("port", `Cannot listen on port ${port}; choose another with --port. ${message}`)
+      : new SettingError("host", `Cannot listen on [${host}]: [host] must be an address of this machine. ${message}`);
   }
 
   return {

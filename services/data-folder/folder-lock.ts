@@ -1,7 +1,7 @@
 import { mkdir, realpath, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
-import { ConfigError } from "../../config/config-error.ts";
+import { ConfigError, SettingError } from "../../config/config-error.ts";
 
 export class FolderInUseError extends ConfigError {
   /** Such as `Another Sluice (process 12) is using /data`. */
@@ -66,5 +66,5 @@ function isConflict(message: string): boolean {
 }
 
 function unusable(folder: string, { message }: Error): ConfigError {
-  return new ConfigError(`Cannot use ${folder} as [data_dir]: ${message}`);
+  return new SettingError("data_dir", `Cannot use ${folder} as [data_dir]: ${message}`);
 }

@@ -3,7 +3,7 @@ import { createServer, type Server, type ServerOptions } from "node:http";
 import { createServer as createSecureServer } from "node:https";
 import type { Logger } from "pino";
 import { isLoopback } from "../../../catalog/endpoint-policy.ts";
-import { ConfigError } from "../../../config/config-error.ts";
+import { SettingError } from "../../../config/config-error.ts";
 import type { Settings } from "../../../config/settings.ts";
 
 const SHORTEST_SAFE_KEY = 20;
@@ -17,7 +17,8 @@ export interface Listener {
 /** Refuses settings that would open the server to strangers, and warns of those that come close. */
 export function createListener({ host, api_keys, tls }: Settings, options: ServerOptions, log: Logger): Listener {
   if (!isLoopback(host) && api_keys.length === 0) {
-    throw new ConfigError(
+    throw new SettingError(
+      "host",
       `Cannot listen on [${host}]: without [api_keys], [host] must be a loopback address such as 127.0.0.1`,
     );
   }
@@ -30,11 +31,14 @@ export function createListener({ host, api_keys, tls }: Settings, options: Serve
 }
 
 function secureServer({ certificate_file, key_file }: Settings["tls"], options: ServerOptions): Server {
-  if (!certificate_file || !key_file) throw new ConfigError("[tls] needs both [certificate_file] and [key_file]");
+  const given = certificate_file ? "tls.certificate_file" : "tls.key_file";
+  if (!certificate_file || !key_file)
+    throw new SettingError(given, "[tls] needs both [certificate_file] and [key_file]");
   try {
     return createSecureServer({ ...options, cert: readFileSync(certificate_file), key: readFileSync(key_file) });
   } catch (error) {
-    throw new ConfigError(
+    throw new SettingError(
+      given,
       `[tls] needs a PEM certificate in ${certificate_file} and its unencrypted key in ${key_file}: ${(error as Error).message}`,
     );
   }

@@ -6,6 +6,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { defaultSettings } from "../../../../config/defaults.ts";
 import { loadConfig } from "../../../../config/load-config.ts";
 import { createListener } from "../../../../services/api/access/listener.ts";
+import { startServer } from "../../../../services/api/server.ts";
 import { selfSigned } from "../../../support/certificate.ts";
 import { scratchFolder } from "../../../support/scratch.ts";
 import { startSluice, type TestSluice } from "../../../support/server.ts";
@@ -85,6 +86,17 @@ describe("the settings", () => {
     [{ certificate_file: import.meta.filename, key_file: import.meta.filename }, "needs a PEM certificate in"],
   ])("tls %j is refused", (tls, message) => {
     expect(() => warningsOf({ tls })).toThrow(message);
+  });
+
+  test.each([
+    ["host: 0.0.0.0", {}, /sluice.yaml, line 2: .*\[host\] must be a loopback/],
+    ["host: localhost", { SLUICE_HOST: "0.0.0.0" }, /^SLUICE_HOST: .*\[host\] must be a loopback/],
+    ["tls:\n  key_file: key.pem", {}, /sluice.yaml, line 3: \[tls\] needs both/],
+    ["data_dir: sluice.yaml/data", {}, /sluice.yaml, line 2: Cannot use .* as \[data_dir\]/],
+    ["data_dir: data\nshared_store:\n  access_key: a", {}, /sluice.yaml, line 4: \[shared_store.access_key\] is set/],
+  ])("%j with %j fails the start, which says where it was given", async (yaml, environment, message) => {
+    const file = join(scratchFolder({ "sluice.yaml": `port: 0\n${yaml}` }), "sluice.yaml");
+    await expect(startServer(loadConfig({ file, environment }), pino({ enabled: false }))).rejects.toThrow(message);
   });
 
   const load = (yaml: string, environment = {}) =>
