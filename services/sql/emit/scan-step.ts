@@ -5,7 +5,7 @@ import { allOf, identifier, type Sql, sql } from "../../../connectors/contract/s
 import type { Batch, ScanRequest, Table } from "../../../connectors/contract/table.ts";
 import { type Relation, refine } from "../../engine/relation.ts";
 import type { ScanStep } from "../../engine/step.ts";
-import { isComputed } from "../pushdown/computed-arguments.ts";
+import { isComputed } from "../pushdown/computed-columns.ts";
 import { conjunctsOf } from "../pushdown/conditions.ts";
 import type { Fetch } from "../pushdown/fetches.ts";
 import type { OwnCondition } from "../pushdown/own-conditions.ts";

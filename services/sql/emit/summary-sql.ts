@@ -2,10 +2,12 @@ import type { Column } from "../../../connectors/contract/column.ts";
 import { identifier, type Sql, sql, text } from "../../../connectors/contract/sql.ts";
 import type { AggregateRequest, Batch, Measure, Table } from "../../../connectors/contract/table.ts";
 import type { Relation } from "../../engine/relation.ts";
-import { isComputed } from "../pushdown/computed-arguments.ts";
+import { BUCKETS } from "../pushdown/coarse-keys.ts";
+import { isComputed } from "../pushdown/computed-columns.ts";
 import type { Fetch } from "../pushdown/fetches.ts";
-import { BUCKETS, type State, type Summary } from "../pushdown/summaries.ts";
+import type { State, Summary } from "../pushdown/summaries.ts";
 import { faithfulOrigin, isStored, type SqlColumn } from "../sources/columns.ts";
+import type { Reference } from "../sources/references.ts";
 import { cellsIn, unlessSeveral, valueSql } from "./cells.ts";
 import { relationOf } from "./relations.ts";
 
@@ -27,7 +29,8 @@ const AGGREGATES: Readonly<Record<Measure["function"], Sql>> = {
 };
 
 /** The summary of a batch of rows. */
-export function summarySql(rows: Relation, { columns, reference }: Fetch, { states, truncated }: Summary): Summarised {
+export function summarySql(rows: Relation, { columns, reference }: Fetch, summary: Summary): Summarised {
+  const { states, truncated, represented } = summary;
   const batch = identifier(reference.alias);
   const value = (column: SqlColumn): Sql =>
     isComputed(column) ? sql`(${column.sql})` : sql`${batch}.${identifier(column.name)}`;
@@ -35,20 +38,37 @@ export function summarySql(rows: Relation, { columns, reference }: Fetch, { stat
     const unit = truncated.get(column);
     return unit ? sql`date_trunc(${text(unit)}, ${value(column)})` : value(column);
   };
-  const state = ({ function: name, argument, type }: State): Sql =>
-    sql`${AGGREGATES[name]}(${argument ? value(argument) : sql`*`})::${type}`;
-  const grouping = columns.length > 0 ? sql`GROUP BY ${columns.map(key)}` : sql`HAVING count(*) > 0`;
-  const ownState = ({ function: name, argument }: State): Sql => {
-    if (!argument) return sql`1`;
-    return name === "count" ? sql`(${value(argument)} IS NOT NULL)::INTEGER` : value(argument);
+  // DuckDB may have simplified an expression so that one of its columns is not read.
+  const sampled = columns.filter((column) =>
+    represented.get(column)?.every(({ inputs }) => inputs.every((input) => columns.includes(input))),
+  );
+  const outcomes = [...new Set(sampled.flatMap((column) => represented.get(column) ?? []))];
+  const keys = [
+    ...columns.filter((column) => !sampled.includes(column)).map(key),
+    ...outcomes.map((each) => outcomeSql(value(each), reference)),
+  ];
+  const grouping = keys.length > 0 ? sql`GROUP BY ${keys}` : sql`HAVING count(*) > 0`;
+  const oneRow = sql`first({${sampled.map((column, at) => sql`v${at}: ${value(column)}`)}})`;
+  const grouped = (column: SqlColumn): Sql => {
+    if (!isState(column)) return sampled.includes(column) ? sql`${oneRow}.v${sampled.indexOf(column)}` : key(column);
+    return sql`${AGGREGATES[column.function]}(${column.argument ? value(column.argument) : sql`*`})::${column.type}`;
   };
-  const summary = (stateOf: (state: State) => Sql, clauses: Sql): Relation =>
-    relationOf(
-      [...columns, ...states],
-      (column) => (isState(column) ? stateOf(column) : key(column)),
-      sql`FROM (${rows.sql}) AS ${batch} ${clauses}`,
-    );
-  return { ...summary(state, grouping), ungrouped: summary(ownState, sql``) };
+  const single = (column: SqlColumn): Sql => {
+    if (!isState(column)) return key(column);
+    if (!column.argument) return sql`1`;
+    return column.function === "count" ? sql`(${value(column.argument)} IS NOT NULL)::INTEGER` : value(column.argument);
+  };
+  const relation = (cell: (column: SqlColumn) => Sql, clauses: Sql): Relation =>
+    relationOf([...columns, ...states], cell, sql`FROM (${rows.sql}) AS ${batch} ${clauses}`);
+  return { ...relation(grouped, grouping), ungrouped: relation(single, sql``) };
+}
+
+/**
+ * Rows on which the expression fails form a group, and it fails again if the statement gets that far with them. The
+ * lambda keeps DuckDB from moving a repeated part out of the TRY.
+ */
+function outcomeSql(expression: Sql, { placeholder: unusedName }: Reference): Sql {
+  return sql`invoke(lambda ${identifier(unusedName)}: TRY({value: ${expression}}), 0)`;
 }
 
 /** What to ask of a table so that it summarises its rows itself, or the reason why it cannot. */
@@ -82,8 +102,9 @@ export function offerSummary({ columns }: Fetch, { states, truncated }: Summary,
       .filter((column) => table.searchable && !originOf(column).singleValued)
       .map((each) => {
         const column = originOf(each);
-        const filled = cell({ function: "count", filter: { kind: "null", column, negated: true } });
-        return [each, sql`${cell({ function: "count", column })} > ${filled}`];
+        // Counting the rows without one costs a cluster less, since they are usually few.
+        const empty = cell({ function: "count", filter: { kind: "null", column, negated: false } });
+        return [each, sql`${cell({ function: "count", column })} > ${rowCount} - ${empty}`];
       }),
   );
   const stateValues = new Map<SqlColumn, Sql>(

@@ -3,7 +3,7 @@ import type { SqlColumn } from "../sources/columns.ts";
 import type { Reference } from "../sources/references.ts";
 import { CLOCK_WORDS } from "../syntax/clock.ts";
 import { VOLATILE } from "../syntax/functions.ts";
-import { descendants, folded, functionName, isQuery, type Node } from "../syntax/tree.ts";
+import { columnPath, descendants, folded, functionName, isQuery, type Node } from "../syntax/tree.ts";
 
 /** Whether each row that its query's FROM gives is made from one row of the reference, whatever its other rows are. */
 export function standsRowByRow(reference: Reference): boolean {
@@ -30,7 +30,8 @@ function liesUnder({ node, query }: Reference, asLeft: readonly string[], asRigh
 /** Whether one row of the reference settles the expression's value. */
 export function readsOnly(expression: Node, reference: Reference): boolean {
   return descendants(expression).every((node) => {
-    if (node.column_names) return columnOf(node, reference) || CLOCK_WORDS.has(folded(node.column_names.join(".")));
+    const path = columnPath(node);
+    if (path.length > 0 && !columnOf(path, reference) && !CLOCK_WORDS.has(folded(path.join(".")))) return false;
     return (
       !["SUBQUERY", "STAR", "POSITIONAL_REFERENCE", "LAMBDA"].includes(node.class ?? "") &&
       !VOLATILE.has(functionName(node) ?? "")
@@ -39,11 +40,11 @@ export function readsOnly(expression: Node, reference: Reference): boolean {
 }
 
 export function columnsIn(expression: Node, reference: Reference): SqlColumn[] {
-  return [...new Set(descendants(expression).flatMap((node) => columnOf(node, reference) ?? []))];
+  return [...new Set(descendants(expression).flatMap((node) => columnOf(columnPath(node), reference) ?? []))];
 }
 
-/** The reference's column that an expression of its own query is, or is a member of. */
-export function columnOf({ column_names: [first, second] = [] }: Node, reference: Reference): SqlColumn | undefined {
+/** The reference's column that a name in its own query means, or means a member of. */
+export function columnOf([first, second]: readonly string[], reference: Reference): SqlColumn | undefined {
   if (first === undefined) return undefined;
   if (second !== undefined)
     return folded(first) === folded(reference.alias) ? columnNamed(reference, second) : undefined;

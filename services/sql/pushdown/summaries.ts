@@ -1,24 +1,32 @@
 import { identifier, type Sql, sql } from "../../../connectors/contract/sql.ts";
-import type { Bucket, Measure } from "../../../connectors/contract/table.ts";
+import type { Measure } from "../../../connectors/contract/table.ts";
 import type { Planner } from "../planner.ts";
 import { columnNamed } from "../sources/column-names.ts";
 import type { SqlColumn } from "../sources/columns.ts";
 import type { InternalNames } from "../sources/internal-names.ts";
 import type { Reference } from "../sources/references.ts";
-import { VOLATILE } from "../syntax/functions.ts";
-import { descendants, folded, functionName, isQuery, type Node, ownNodes, replace } from "../syntax/tree.ts";
-import { familyOf, scaleOf, ZONED_TIMESTAMP } from "../types.ts";
-import { computedArguments } from "./computed-arguments.ts";
-import { columnOf, standsRowByRow } from "./from-clause.ts";
+import { isAggregate, VOLATILE } from "../syntax/functions.ts";
+import {
+  columnPath,
+  descendants,
+  folded,
+  functionName,
+  isQuery,
+  type Node,
+  ownNodes,
+  replace,
+} from "../syntax/tree.ts";
+import { familyOf, scaleOf } from "../types.ts";
+import { type CoarseKeys, coarseKeys } from "./coarse-keys.ts";
+import { computedColumns } from "./computed-columns.ts";
+import { columnOf, keepsEveryRow, standsRowByRow } from "./from-clause.ts";
 
 /**
  * Rows that agree on every column that a query reads outside its aggregates pass through it alike, so one row with
  * their partial aggregates can go in their place.
  */
-export interface Summary {
+export interface Summary extends CoarseKeys {
   readonly states: readonly State[];
-  /** Columns that the query reads only through `date_trunc`, with its unit. */
-  readonly truncated: ReadonlyMap<SqlColumn, string>;
 }
 
 /** A partial aggregate, which the statement reads as one more column. */
@@ -26,17 +34,6 @@ export interface State extends SqlColumn {
   readonly function: Measure["function"];
   readonly argument: SqlColumn | undefined;
 }
-
-export const BUCKETS: ReadonlyMap<string, Bucket> = new Map<string, Bucket>([
-  ["second", { kind: "fixed", millis: 1000 }],
-  ["minute", { kind: "fixed", millis: 60_000 }],
-  ["hour", { kind: "fixed", millis: 3_600_000 }],
-  ["day", { kind: "fixed", millis: 86_400_000 }],
-  ...(["week", "month", "quarter", "year"] as const).map((unit): [string, Bucket] => [
-    unit,
-    { kind: "calendar", unit, zone: "UTC" },
-  ]),
-]);
 
 /** Aggregates that give the same whether a row comes once or many times. */
 const IGNORE_REPEATS = new Set(["min", "max", "bool_and", "bool_or", "bit_and", "bit_or", "approx_count_distinct"]);
@@ -49,9 +46,8 @@ export async function summarise(
 ): Promise<Summary | undefined> {
   const { query } = reference;
   const own = ownNodes(query);
-  const isAggregate = (node: Node): boolean =>
-    node.class === "FUNCTION" && planner.functions.aggregates.has(functionName(node) ?? "");
-  const calls = own.filter(isAggregate);
+  const isCall = (node: Node): boolean => isAggregate(node, planner.functions);
+  const calls = own.filter(isCall);
   const isGrouped =
     calls.length > 0 || query.group_expressions?.length || query.aggregate_handling === "FORCE_AGGREGATES";
   const isDistinct =
@@ -86,10 +82,10 @@ export async function summarise(
   await planner.keepNames(query, [...merges.keys()]);
   const merged = await planner.expressions([...merges.values()]);
   for (const [at, call] of [...merges.keys()].entries()) {
-    for (const part of descendants(merged[at] as Node).filter(isAggregate)) part.filter = call.filter;
+    for (const part of descendants(merged[at] as Node).filter(isCall)) part.filter = call.filter;
     replace(call, merged[at] as Node);
   }
-  return { states, truncated: truncatedColumns(reference) };
+  return { states, ...(await coarseKeys(reference, planner)) };
 }
 
 /** Whether the query could tell a summary from the rows, by a random number, by its columns or in a subquery. */
@@ -106,7 +102,7 @@ function seesSingleRows(reference: Reference, calls: readonly Node[]): boolean {
         VOLATILE.has(functionName(node) ?? "") ||
         node.class === "POSITIONAL_REFERENCE" ||
         isAlias(node.relation_name) ||
-        (node.column_names?.length === 1 && isAlias(node.column_names[0]) && !columnNamed(reference, alias)),
+        (columnPath(node).length === 1 && isAlias(columnPath(node)[0]) && !columnNamed(reference, alias)),
     )
   );
 }
@@ -119,7 +115,9 @@ function countsRows(call: Node): boolean {
 }
 
 function ignoresRepeats(call: Node): boolean {
-  return call.distinct || IGNORE_REPEATS.has(functionName(call) ?? "");
+  // With a second operand, `max` gives that many of the greatest values.
+  const operands = (call.arguments?.length ?? 0) + Math.sign(columnPath(call).length);
+  return call.distinct || (operands === 1 && IGNORE_REPEATS.has(functionName(call) ?? ""));
 }
 
 /** By call, what it measures, if that is a column of the reference or can be made one. */
@@ -129,13 +127,18 @@ async function argumentColumns(
   planner: Planner,
 ): Promise<Map<Node, SqlColumn | undefined>> {
   const argumentOf = (call: Node): Node => call.arguments?.[0]?.expression ?? {};
-  const plain = (call: Node): SqlColumn | undefined =>
-    (argumentOf(call).column_names?.length ?? 0) <= 2 ? columnOf(argumentOf(call), reference) : undefined;
-  // A FILTER may be there to keep rows from its expression.
+  const plain = (call: Node): SqlColumn | undefined => {
+    const path = argumentOf(call).column_names ?? [];
+    return path.length <= 2 ? columnOf(path, reference) : undefined;
+  };
+  // An expression could fail on a row that a FILTER, a join or a WHERE would have kept from it.
   const others = calls.filter((call) => !plain(call) && !countsRows(call) && !call.distinct && !call.filter);
   // Extremes alone can do with a group for each value of their columns, which a source may be able to give.
-  const wanted = others.every(ignoresRepeats) ? [] : others.filter((call) => call.arguments?.length === 1);
-  const computed = await computedArguments(wanted.map(argumentOf), reference, planner);
+  const wanted =
+    others.every(ignoresRepeats) || !keepsEveryRow(reference)
+      ? []
+      : others.filter((call) => call.arguments?.length === 1);
+  const computed = await computedColumns(wanted.map(argumentOf), reference, planner);
   return new Map(calls.map((call) => [call, plain(call) ?? computed.get(argumentOf(call))]));
 }
 
@@ -173,23 +176,4 @@ function stateType(name: Measure["function"], argument: SqlColumn | undefined): 
   const scale = scaleOf(argument.type);
   if (scale !== undefined) return sql`DECIMAL(38,${scale})`;
   return familyOf(argument.type) === "whole" ? sql`HUGEINT` : sql`DOUBLE`;
-}
-
-function truncatedColumns(reference: Reference): Map<SqlColumn, string> {
-  const nodes = descendants(reference.query);
-  const units = new Map<Node | undefined, string>();
-  for (const call of ownNodes(reference.query).filter((node) => functionName(node) === "date_trunc")) {
-    const [unit, instant] = (call.arguments ?? []).map(({ expression }) => expression);
-    units.set(instant, folded(unit?.literal?.text ?? ""));
-  }
-  const instants = reference.columns.filter(({ type }) => type === "TIMESTAMP" || type === ZONED_TIMESTAMP);
-  return new Map(
-    instants.flatMap((column): [SqlColumn, string][] => {
-      const mentions = nodes.filter(({ column_names = [], using_columns = [] }) =>
-        [...column_names, ...using_columns].some((name) => folded(name) === folded(column.name)),
-      );
-      const [unit = "", ...others] = new Set(mentions.map((node) => units.get(node)));
-      return BUCKETS.has(unit) && others.length === 0 ? [[column, unit]] : [];
-    }),
-  );
 }

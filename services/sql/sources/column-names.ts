@@ -1,5 +1,5 @@
 import { METADATA_TYPES } from "../../../connectors/contract/column.ts";
-import { descendants, folded, type Node } from "../syntax/tree.ts";
+import { columnPath, descendants, folded, type Node } from "../syntax/tree.ts";
 import type { SqlColumn } from "./columns.ts";
 import type { Reference } from "./references.ts";
 
@@ -22,7 +22,7 @@ export function joinDottedNames(root: Node, references: readonly Reference[]): v
       const name = [excluded.catalog, excluded.schema, excluded.table, excluded.column].filter(Boolean).join(".");
       if (known.has(folded(name))) Object.assign(excluded, { catalog: "", schema: "", table: "", column: name });
     }
-    const parts = node.column_names ?? [];
+    const parts = columnPath(node);
     const [first = "", ...rest] = parts;
     if (rest.length === 0) continue;
     const whole = joined(parts, (name) => known.has(name) && name.includes("."));
@@ -34,7 +34,9 @@ export function joinDottedNames(root: Node, references: readonly Reference[]): v
         return joined(rest, (name) => METADATA_TYPES.has(name) || columnNamed(reference, name) !== undefined);
       })
       .find((names) => names !== undefined);
-    node.column_names = qualified ? [first, ...qualified] : (whole ?? parts);
+    const path = qualified ? [first, ...qualified] : (whole ?? parts);
+    if (node.column_names) node.column_names = path;
+    else node.qualified_name = { path: [...path, node.function_name as string] };
   }
 }
 

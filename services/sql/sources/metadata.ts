@@ -2,7 +2,7 @@ import { METADATA_TYPES } from "../../../connectors/contract/column.ts";
 import { identifier, type Sql, sql, text } from "../../../connectors/contract/sql.ts";
 import type { Planner } from "../planner.ts";
 import { problemAt } from "../syntax/problems.ts";
-import { descendants, folded, isQuery, type Node, ownNodes, replace } from "../syntax/tree.ts";
+import { columnPath, descendants, folded, isQuery, type Node, ownNodes, replace } from "../syntax/tree.ts";
 import { columnNamed } from "./column-names.ts";
 import { metadataColumn } from "./columns.ts";
 import type { Reference } from "./references.ts";
@@ -57,17 +57,18 @@ export async function addMetadata(reference: Reference, surroundings: Surroundin
 
 function namedMetadata(reference: Reference): string[] {
   const { query, alias } = reference;
-  const mentions = descendants(query).flatMap(({ column_names = [], using_columns = [] }) => {
-    const [first = "", second] = column_names.map(folded);
-    return [second !== undefined && first === folded(alias) ? second : first, ...using_columns.map(folded)];
+  const mentions = descendants(query).flatMap((node) => {
+    const [first = "", second] = columnPath(node).map(folded);
+    return [
+      second !== undefined && first === folded(alias) ? second : first,
+      ...(node.using_columns ?? []).map(folded),
+    ];
   });
   const own = new Set(
-    ownNodes(query).flatMap(({ column_names = [], using_columns = [] }) =>
-      [...column_names, ...using_columns].map(folded),
-    ),
+    ownNodes(query).flatMap((node) => [...columnPath(node), ...(node.using_columns ?? [])].map(folded)),
   );
   const isQualified = (name: string): boolean =>
-    descendants(query).some(({ column_names }) => column_names?.map(folded).join("\0") === `${folded(alias)}\0${name}`);
+    descendants(query).some((node) => columnPath(node).map(folded).join("\0") === `${folded(alias)}\0${name}`);
   return [...new Set(mentions)].filter(
     (name) => METADATA_TYPES.has(name) && !columnNamed(reference, name) && (own.has(name) || isQualified(name)),
   );

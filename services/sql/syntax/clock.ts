@@ -1,7 +1,7 @@
 import type { Database } from "../../../connectors/contract/query-context.ts";
 import { joinSql, sql } from "../../../connectors/contract/sql.ts";
 import type { Planner } from "../planner.ts";
-import { descendants, folded, functionName, type Node } from "./tree.ts";
+import { columnPath, descendants, folded, functionName, type Node } from "./tree.ts";
 
 /** These are written like columns. */
 export const CLOCK_WORDS: ReadonlySet<string> = new Set([
@@ -15,8 +15,7 @@ export const CLOCK_WORDS: ReadonlySet<string> = new Set([
 const CLOCK_FUNCTION = /^(now|today|ago|age|localtime\w*|(get_)?current_\w+|transaction_timestamp)$/;
 
 function mayReadTheClock(node: Node): boolean {
-  // In `current_date.year()`, the word is part of the function's name.
-  const words = node.column_names ?? node.qualified_name?.path ?? [];
+  const words = columnPath(node);
   return CLOCK_FUNCTION.test(functionName(node) ?? "") || words.some((word) => CLOCK_WORDS.has(folded(word)));
 }
 

@@ -1,5 +1,6 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { sql } from "../../../connectors/contract/sql.ts";
+import { functionName, type Node } from "./tree.ts";
 
 /** The built-in functions that a statement may call. */
 export interface Functions {
@@ -29,6 +30,10 @@ export const VOLATILE: ReadonlySet<string> = new Set([
   "gen_random_uuid",
   "error",
 ]);
+
+export function isAggregate(node: Node, { aggregates }: Functions): boolean {
+  return node.class === "FUNCTION" && aggregates.has(functionName(node) ?? "");
+}
 
 const CLOCKS = ["now", "today", "current_date", "get_current_time", "get_current_timestamp", "transaction_timestamp"];
 const HANDLED_BY_THE_BINDER = ["unnest", "unlist", "date"];

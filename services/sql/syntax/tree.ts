@@ -44,6 +44,8 @@ export interface Node {
   function_name?: string;
   arguments?: { name?: string; expression: Node }[];
   children?: Node[];
+  child?: Node;
+  type_expr?: { type_name?: string };
   distinct?: boolean;
   export_state?: boolean;
   filter?: Node | null;
@@ -59,13 +61,18 @@ export interface Node {
   qualified_exclude_list?: { catalog: string; schema: string; table: string; column: string }[];
 }
 
+const HOMES_OF_FUNCTIONS = new Set(["main", "system", "system.main"]);
+
 export function childrenOf(node: Node): Node[] {
-  return Object.values(node).flatMap(nodesIn);
+  return addNodes(Object.values(node), []);
 }
 
-function nodesIn(value: unknown): Node[] {
-  if (Array.isArray(value)) return value.flatMap(nodesIn);
-  return typeof value === "object" && value?.constructor === Object ? [value] : [];
+function addNodes(values: readonly unknown[], nodes: Node[]): Node[] {
+  for (const value of values) {
+    if (Array.isArray(value)) addNodes(value, nodes);
+    else if (typeof value === "object" && value?.constructor === Object) nodes.push(value);
+  }
+  return nodes;
 }
 
 /** The node and all beneath it, parents first. It does not look inside a node for which `enters` is false. */
@@ -101,6 +108,13 @@ export function rename(table: Node, path: string[]): void {
 /** DuckDB ignores the case of ASCII letters in names, quoted or not. */
 export function folded(name: string): string {
   return name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+}
+
+/** The name of the column that the node is, or calls a method of, as `name.upper()` does. Empty if there is none. */
+export function columnPath({ column_names, function_name, qualified_name }: Node): string[] {
+  if (column_names) return column_names;
+  const path = (function_name !== undefined && qualified_name?.path.slice(0, -1)) || [];
+  return HOMES_OF_FUNCTIONS.has(folded(path.join("."))) ? [] : path;
 }
 
 export function functionName(node: Node): string | undefined {

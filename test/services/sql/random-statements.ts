@@ -91,6 +91,13 @@ function shapes(F: string, G: string, D: string, a: string, b: string, n: number
       (kind) =>
         `SELECT x.label, sum(coalesce(a.n, 5)), count(length(a.s)) FROM ${F} a ${kind} JOIN ${D} x USING (k) GROUP BY 1`,
     ),
+    `SELECT ts::DATE, ${["hour(ts)", "week(ts)", "extract(dow FROM ts)"][n % 3]}, count(*), sum(n) FROM ${F} a WHERE ${a} GROUP BY ALL`,
+    `SELECT date_trunc('month', ts), ts.epoch_ms() % 7, count(*), k.max() FROM ${F} a WHERE a.s.upper() <> 'BETA' GROUP BY ALL`,
+    `SELECT s, max(n, 3), k.min(2), count(*) FROM ${F} a WHERE ${a} GROUP BY s`,
+    `SELECT week(ts), month(ts), count(*) FROM ${F} GROUP BY ALL`,
+    `SELECT time_bucket(INTERVAL 5 DAY, ts) t, n // 10 + k, upper(s), n.abs() > 9, count(*) FILTER (WHERE ${a}) FROM ${F} a GROUP BY ALL`,
+    `SELECT n % 3, CASE WHEN true THEN k ELSE id END > 4, count(DISTINCT length(s) + n), grouping(n % 3) FROM ${F} GROUP BY ROLLUP (1, 2)`,
+    `SELECT x.label, a.n > x.id, a.d > 3, count(*) FROM ${F} a ${kinds[n % 4]} JOIN ${D} x ON a.k % 5 = x.k AND ${a} GROUP BY ALL`,
     `SELECT DISTINCT s, ok FROM ${F} a WHERE ${a}`,
     `SELECT DISTINCT ON (s) s, id FROM ${F} a WHERE ${a} ORDER BY s, n, id`,
     `SELECT id, lag(n) OVER (ORDER BY id) FROM ${F} a WHERE ${a} QUALIFY row_number() OVER (PARTITION BY s ORDER BY n, id) <= 2`,

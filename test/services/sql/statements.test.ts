@@ -268,6 +268,9 @@ test.each([
   ["SELECT name, avg(age) FROM people WHERE id > 1 GROUP BY 1", "name,age,id | id > 1 | by name: count,sum,count"],
   ["SELECT date_trunc('year', born), count(*) FROM people GROUP BY ALL", "born | by born bucketed: count"],
   ["SELECT pet, max(age) FROM people LEFT JOIN pets ON owner = id GROUP BY 1", "id,age | by id: count,max"],
+  ["SELECT born::DATE, hour(born), count(*) FROM people GROUP BY ALL", "born | by born bucketed: count"],
+  ["SELECT born::DATE, epoch(born), count(*) FROM people GROUP BY ALL", "born | by born: count"],
+  ["SELECT lower(name), count(*) FROM people GROUP BY ALL", "name | by name: count"],
   ["SELECT median(age) FROM people", "age"],
   ["SELECT max(age * 2) FROM people", "age | by age: count"],
   ["SELECT name, sum(age * id) FROM people GROUP BY 1", "name,age,id"],
@@ -298,7 +301,16 @@ test.each([
   expect(table.requests.map(({ keyFilters }) => keyFilters.length > 0)).toEqual([sends]);
 });
 
-describe("an aggregate of an expression", () => {
+test.each([
+  ["SELECT id FROM people WHERE name.lower() = 'bo'", [[2]]],
+  ["SELECT id FROM people p WHERE p.address.city.upper() = 'ROME' AND address.city.len() = 4", [[2]]],
+  ["SELECT _name.upper() FROM people WHERE main.abs(id) = 1", [["PEOPLE"]]],
+  ["SELECT max(owner, 3) FROM pets", [[[9, 1, 1]]]],
+])("%s gives %j", async (query, expected) => {
+  expect((await runSql(query, { tables })).rows).toEqual(expected);
+});
+
+describe("an expression in or around an aggregate", () => {
   const words: TableData = {
     columns: { id: "long", word: "keyword" },
     rows: Array.from({ length: 100 }, (_, id) => [id, id === 50 ? "fifty" : String(id)]),
@@ -309,6 +321,14 @@ describe("an aggregate of an expression", () => {
     ["SELECT sum(id * 2), avg(id / 2), max(length(word)) FROM words", [[9900, 24.75, 5]]],
     ["SELECT sum(word::INTEGER) FROM words WHERE word NOT ILIKE 'F%'", [[4900]]],
     ["SELECT count(nullif(word, 'fifty')) FROM words LEFT JOIN (SELECT 1) ON true", [[99]]],
+    ["SELECT count(*) FILTER (WHERE id >= 25 AND length(word) > 0) FROM words", [[75]]],
+    [
+      "SELECT id // 50, count(*) FROM words JOIN (SELECT 1) ON true GROUP BY 1 ORDER BY 1",
+      [
+        [0, 50],
+        [1, 50],
+      ],
+    ],
   ])("keeps one row of each batch: %s", async (query, expected) => {
     const add = vi.spyOn(RowStore.prototype, "add");
     onTestFinished(() => add.mockRestore());
@@ -321,13 +341,18 @@ describe("an aggregate of an expression", () => {
     "SELECT sum(word::INTEGER) FROM words WHERE id + 1 IN (SELECT owner + 1 FROM pets) OR id + 1 = 2",
     "SELECT sum(word::INTEGER) FROM pets LEFT JOIN words ON owner + 1 = id + 1",
     "SELECT n FROM (SELECT count(*) n, sum(word::INTEGER) FROM words)",
+    "SELECT word::INTEGER % 2, word::INTEGER > 3, count(*) FROM pets LEFT JOIN words ON owner + 1 = id + 1 GROUP BY ALL ORDER BY ALL",
+    "SELECT word::INTEGER % 2, word::INTEGER > 3, count(*) FROM words JOIN pets ON owner + 1 = id + 1 GROUP BY ALL ORDER BY ALL",
   ])("does not fail on a row that it never gets: %s", async (query) => {
     const rows = async (pushdown: boolean) => (await runSql(query, { tables: { words, pets }, pushdown })).rows;
     expect(await rows(true)).toEqual(await rows(false));
   });
 
-  test("fails on one that it does get", async () => {
-    await expect(runSql("SELECT sum(word::INTEGER) FROM words", { tables: { words } })).rejects.toThrow("'fifty'");
+  test.each([
+    "SELECT sum(word::INTEGER) FROM words",
+    "SELECT nullif(word::INTEGER // 100, 0), count(*) FROM words GROUP BY 1",
+  ])("fails on a row that it does get: %s", async (query) => {
+    await expect(runSql(query, { tables: { words } })).rejects.toThrow("'fifty'");
   });
 });
 

@@ -4,9 +4,9 @@ import type { SqlColumn } from "../sources/columns.ts";
 import type { Reference } from "../sources/references.ts";
 import { descendants, type Node } from "../syntax/tree.ts";
 import { familyOf } from "../types.ts";
-import { columnsIn, keepsEveryRow, readsOnly } from "./from-clause.ts";
+import { columnsIn, readsOnly } from "./from-clause.ts";
 
-/** An expression that an aggregate reads, as if it were one more column. */
+/** An expression over one row of a reference, as if it were one more column. */
 export interface ComputedColumn extends SqlColumn {
   /** Over the reference's columns and alias. */
   readonly sql: Sql;
@@ -17,11 +17,8 @@ export function isComputed(column: SqlColumn): column is ComputedColumn {
   return "inputs" in column;
 }
 
-/**
- * Those of the expressions that may be computed in each batch. None may unless every row reaches the aggregates, since
- * an expression could fail on a row that the statement would never have given it.
- */
-export async function computedArguments(
+/** Those of the expressions that can be computed in each batch, and have a plain type. Equal ones share a column. */
+export async function computedColumns(
   expressions: readonly Node[],
   reference: Reference,
   planner: Planner,
@@ -29,11 +26,13 @@ export async function computedArguments(
   // A column's type does not carry a collation.
   const isCollated = (expression: Node): boolean => descendants(expression).some((node) => node.class === "COLLATE");
   const own = expressions.filter((each) => readsOnly(each, reference) && !isCollated(each));
-  if (own.length === 0 || !keepsEveryRow(reference)) return new Map();
+  if (own.length === 0) return new Map();
   const printed = await planner.printExpressions(own);
-  const described = await planner.describe(
-    sql`SELECT ${printed} FROM ${identifier(reference.placeholder)} AS ${identifier(reference.alias)}`,
-  );
+  // This does not bind if one is no value of a row after all, as `unnest` and `grouping` are not.
+  const probes = printed.map((each) => sql`first(TRY(${each}))`);
+  const described = await planner
+    .describe(sql`SELECT ${probes} FROM ${identifier(reference.placeholder)} AS ${identifier(reference.alias)}`)
+    .catch(() => []);
   const distinct = new Map<Sql, ComputedColumn>();
   return new Map(
     described.flatMap(({ typeName }, at): [Node, ComputedColumn][] => {

@@ -1,0 +1,96 @@
+import type { Bucket } from "../../../connectors/contract/table.ts";
+import type { Planner } from "../planner.ts";
+import type { SqlColumn } from "../sources/columns.ts";
+import type { Reference } from "../sources/references.ts";
+import { isAggregate, TABLE_FUNCTIONS } from "../syntax/functions.ts";
+import { columnPath, descendants, folded, functionName, isQuery, type Node, ownNodes } from "../syntax/tree.ts";
+import { ZONED_TIMESTAMP } from "../types.ts";
+import { type ComputedColumn, computedColumns } from "./computed-columns.ts";
+import { columnsIn, readsOnly } from "./from-clause.ts";
+
+/** Columns of which a query sees less than their values, so that rows that differ in them may share a group. */
+export interface CoarseKeys {
+  /** Instants of which it sees no more than a unit of `BUCKETS`. */
+  readonly truncated: ReadonlyMap<SqlColumn, string>;
+  /** Columns that it sees only through these expressions. One row may stand for all that agree on them. */
+  readonly represented: ReadonlyMap<SqlColumn, readonly ComputedColumn[]>;
+}
+
+/** From fine to coarse. */
+export const BUCKETS: ReadonlyMap<string, Bucket> = new Map<string, Bucket>([
+  ["second", { kind: "fixed", millis: 1000 }],
+  ["minute", { kind: "fixed", millis: 60_000 }],
+  ["hour", { kind: "fixed", millis: 3_600_000 }],
+  ["day", { kind: "fixed", millis: 86_400_000 }],
+  ...(["week", "month", "quarter", "year"] as const).map((unit): [string, Bucket] => [
+    unit,
+    { kind: "calendar", unit, zone: "UTC" },
+  ]),
+]);
+
+const PARTS_OF_A_DAY = new Set(["date", "dayofweek", "dow", "isodow", "dayofmonth", "dayofyear", "doy", "dayname"]);
+
+export async function coarseKeys(reference: Reference, planner: Planner): Promise<CoarseKeys> {
+  const truncated = truncatedColumns(reference);
+  return { truncated, represented: await representedColumns(reference, truncated, planner) };
+}
+
+/** Whatever may name the column, in the query or in one within it. */
+function mentionsOf({ name }: SqlColumn, nodes: readonly Node[]): Node[] {
+  return nodes.filter((node) =>
+    [...columnPath(node), ...(node.using_columns ?? [])].some((each) => folded(each) === folded(name)),
+  );
+}
+
+function truncatedColumns({ query, columns }: Reference): Map<SqlColumn, string> {
+  const nodes = descendants(query);
+  const units = new Map(ownNodes(query).map(unitSeenBy));
+  const instants = columns.filter(({ type }) => type === "TIMESTAMP" || type === ZONED_TIMESTAMP);
+  return new Map(
+    instants.flatMap((column): [SqlColumn, string][] => {
+      const seen = new Set(mentionsOf(column, nodes).map((node) => units.get(node) ?? ""));
+      const finest = [...BUCKETS.keys()].find((unit) => seen.has(unit));
+      if (!finest || ![...seen].every((unit) => BUCKETS.has(unit))) return [];
+      // A week can lie in two months.
+      return [[column, finest === "week" && seen.size > 1 ? "day" : finest]];
+    }),
+  );
+}
+
+/** The node's operand, and the unit that it could be cut to unnoticed, if that is one of `BUCKETS`. */
+function unitSeenBy(node: Node): [Node | undefined, string] {
+  if (node.class === "CAST") return [node.child, folded(node.type_expr?.type_name ?? "") === "date" ? "day" : ""];
+  const name = columnPath(node).length === 0 ? (functionName(node) ?? "") : "";
+  const [first, second] = (node.arguments ?? []).map(({ expression }) => expression);
+  const takesUnit = name === "date_trunc" || name === "date_part";
+  const part = takesUnit ? folded(first?.literal?.text ?? "") : second ? "" : name;
+  return [takesUnit ? second : first, PARTS_OF_A_DAY.has(part) ? "day" : part];
+}
+
+async function representedColumns(
+  reference: Reference,
+  truncated: CoarseKeys["truncated"],
+  planner: Planner,
+): Promise<Map<SqlColumn, ComputedColumn[]>> {
+  const isWhole = (node: Node): boolean =>
+    node.class !== undefined &&
+    !node.column_names &&
+    !TABLE_FUNCTIONS.has(functionName(node) ?? "") &&
+    readsOnly(node, reference) &&
+    !descendants(node).some((part) => part.class === "WINDOW" || isAggregate(part, planner.functions));
+  const outermost = descendants(reference.query, (node) => !isQuery(node) && !isWhole(node)).filter(isWhole);
+  const nodes = descendants(reference.query);
+  const hiddenBy = (expressions: readonly Node[]): SqlColumn[] => {
+    const inside = new Set(expressions.flatMap((each) => descendants(each)));
+    return [...new Set(expressions.flatMap((each) => columnsIn(each, reference)))].filter(
+      (column) => !truncated.has(column) && mentionsOf(column, nodes).every((node) => inside.has(node)),
+    );
+  };
+  const candidates = hiddenBy(outermost);
+  const wanted = outermost.filter((each) => columnsIn(each, reference).some((column) => candidates.includes(column)));
+  const computed = await computedColumns(wanted, reference, planner);
+  const keys = [...new Set(computed.values())];
+  return new Map(
+    hiddenBy([...computed.keys()]).map((column) => [column, keys.filter(({ inputs }) => inputs.includes(column))]),
+  );
+}
