@@ -18,16 +18,21 @@ export async function* download(file: TextFile): AsyncGenerator<Buffer> {
   const inFlight: Promise<Buffer[]>[] = [];
   let start = 0;
   let size = firstRangeBytes(file);
-  while (start < object.size || inFlight.length > 0) {
-    const wanted = size < LARGEST_RANGE_BYTES ? 1 : RANGES_AHEAD;
+  const request = (wanted: number): void => {
     while (start < object.size && inFlight.length < wanted) {
       const end = Math.min(object.size, start + size);
       file.beforeRead?.(end - start);
       inFlight.push(ahead(readRange(file, { start, end })));
       start = end;
+      size = Math.min(size * 4, LARGEST_RANGE_BYTES);
     }
-    size = Math.min(size * 4, LARGEST_RANGE_BYTES);
-    yield* await (inFlight.shift() as Promise<Buffer[]>);
+  };
+  for (request(1); inFlight.length > 0; request(size < LARGEST_RANGE_BYTES ? 1 : RANGES_AHEAD)) {
+    for (const block of await (inFlight.shift() as Promise<Buffer[]>)) {
+      yield block;
+      // Only a file whose turn has come is asked for a second block.
+      if (!file.cautious) request(RANGES_AHEAD);
+    }
   }
 }
 
