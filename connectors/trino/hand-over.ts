@@ -10,9 +10,11 @@ import {
 } from "../files/file-format.ts";
 import { ParquetReader } from "../parquet/parquet-reader.ts";
 import { DriftCheck } from "../parquet/scan/drift-check.ts";
+import { TopRows } from "../parquet/scan/top-rows.ts";
 import { TrinoClient } from "./client/trino-client.ts";
+import { headStart } from "./planning/head-start.ts";
 import { type Part, planParts } from "./planning/plan-parts.ts";
-import { type Family, survey, total } from "./planning/survey.ts";
+import { type Family, type SurveyedFile, survey, total } from "./planning/survey.ts";
 import { Declined } from "./planning/trino-column.ts";
 import { TableRegistry } from "./table-registry.ts";
 import { type Cluster, TrinoScans } from "./trino-scans.ts";
@@ -23,6 +25,9 @@ type Local = ScanExplanation["local"];
 
 interface HandOver {
   readonly families: readonly Family[];
+  /** What Sluice reads itself first. */
+  readonly head: ReadonlySet<SurveyedFile>;
+  /** For all the other files. */
   readonly parts: readonly Part[];
   /** The pruned size. */
   readonly bytes: number;
@@ -58,10 +63,10 @@ class HandOverReader implements FormatReader {
   async explain(scan: FileScan): Promise<JsonObject> {
     const decision = await this.#decide(scan);
     if (decision instanceof Declined) return { engine: "local", ...(await this.#reader.explain(scan)) };
-    const { parts, bytes } = decision;
+    const { head, parts, bytes } = decision;
     const first = parts[0]?.sql();
     return {
-      engine: "trino",
+      engine: head.size > 0 ? "local_then_trino" : "trino",
       bytes_at_most: bytes,
       pinned_files: total(
         parts.map(({ files }) => files),
@@ -76,22 +81,41 @@ class HandOverReader implements FormatReader {
     const decision = await this.#decide(scan);
     if (decision instanceof Declined) return [{ what: "the scan, in place of Trino", why: decision.message }, ...usual];
     const reasons = decision.parts.flatMap(({ statement }) => statement.local);
-    return [...new Map(reasons.map((reason) => [JSON.stringify(reason), reason])).values()];
+    const distinct = [...new Map(reasons.map((reason) => [JSON.stringify(reason), reason])).values()];
+    if (decision.head.size === 0) return distinct;
+    const why =
+      "statistics order the row groups, so Sluice reads the best first and stops once it has the limit's rows. " +
+      "Trino gets only the files that may still hold one after [trino.threshold] bytes";
+    return [{ what: `the first ${decision.head.size} of the files, ahead of Trino`, why }, ...distinct];
   }
 
   async *batches(scan: FileScan): AsyncGenerator<Batch, void> {
     const decision = await this.#decide(scan);
     if (decision instanceof Declined) return yield* this.#reader.batches(scan);
-    const mayEndEarly = scan.request.limit?.order.length === 0 || scan.request.expectedRows !== undefined;
+    const { limit, expectedRows } = scan.request;
+    const mayEndEarly = limit?.order.length === 0 || expectedRows !== undefined || decision.head.size > 0;
     if (!mayEndEarly) this.#source.context.scanned.expect(decision.bytes);
     // For its warnings about columns that some files lack or add.
     const drift = new DriftCheck(this.#source, scan, new ErrorPolicy(this.#source));
     for (const { first, layout } of decision.families) drift.admits(first, layout);
-    yield* this.#scans.batches(decision.parts);
+    const parts = decision.head.size > 0 ? yield* this.#readHead(scan, decision) : decision.parts;
+    yield* this.#scans.batches(parts);
   }
 
   profile(): JsonObject {
     return { ...this.#reader.profile(), trino: this.#scans.profile() };
+  }
+
+  /** Returns what is then left for Trino. */
+  async *#readHead(scan: FileScan, { families, head }: HandOver): AsyncGenerator<Batch, Part[]> {
+    const top = TopRows.of(scan) as TopRows;
+    for await (const batch of this.#reader.batches({ ...scan, files: [...head].map(({ data }) => data) })) {
+      await top.learnFrom(batch, this.#source.context.database).catch(async (error: Error) => {
+        throw (await batch.explainFailure?.(error)) ?? error;
+      });
+      yield { ...batch, last: false };
+    }
+    return this.#partsFor(scan, families, (file) => !head.has(file) && file.keys.some((key) => top.mayContend(key)));
   }
 
   #decide(scan: FileScan): Promise<HandOver | Declined> {
@@ -123,15 +147,25 @@ class HandOverReader implements FormatReader {
       throw new Declined("any rows will do for its limit, so little is read");
     }
     const families = await survey(this.#source, scan, ({ object }) => reader.open(object));
-    const bytes = total(
-      families.flatMap(({ files }) => files),
-      "bytes",
-    );
+    const files = families.flatMap((family) => family.files);
+    const bytes = total(files, "bytes");
     checkSize(bytes);
 
+    const head = new Set(context.engine === "trino" ? [] : headStart(scan, files, threshold));
+    return { families, head, parts: await this.#partsFor(scan, families, (file) => !head.has(file)), bytes };
+  }
+
+  async #partsFor(
+    scan: FileScan,
+    families: readonly Family[],
+    isWanted: (file: SurveyedFile) => boolean,
+  ): Promise<Part[]> {
     const parts: Part[] = [];
-    for (const family of families) parts.push(...(await planParts(family, scan, this.#source, this.#settings)));
-    return { families, parts, bytes };
+    for (const family of families) {
+      const files = family.files.filter(isWanted);
+      parts.push(...(await planParts({ ...family, files }, scan, this.#source, this.#settings)));
+    }
+    return parts;
   }
 }
 

@@ -17,37 +17,39 @@ export function sortKeySummary(scan: FileScan, candidate: Candidate): Summary | 
   return column && summaryOf({ column, origin: originOf(scan, column) }, candidate);
 }
 
+/** Ranks rise in the order of the sort. Undefined where statistics do not bound a row group's place in it. */
+export function ranksOf(scan: FileScan, summary: Summary | undefined): { best: bigint; worst: bigint } | undefined {
+  const { limit, assumed } = scan.request;
+  const key = limit?.order[0];
+  const { min, max } = summary?.bounds ?? {};
+  if (!key || typeof min !== "bigint" || typeof max !== "bigint" || assumed?.length) return undefined;
+  if (key.nullsFirst && summary?.nulls !== "none") return undefined;
+  return key.descending ? { best: -max, worst: -min } : { best: min, worst: max };
+}
+
 /**
  * Tells which row groups a limit may need, from statistics alone. So the newest hundred rows of a lake count as one
  * row group, and not as the lake.
  */
 export function contenders(scan: FileScan, groups: readonly RankedGroup[]): (group: RankedGroup) => boolean {
-  const { limit, assumed } = scan.request;
+  const { limit } = scan.request;
   if (!limit) return () => true;
   const certain = groups.filter(({ isCertain }) => isCertain);
-  const [key] = limit.order;
-  if (!key) {
+  if (limit.order.length === 0) {
     const enough = new Set(firstRows(certain, limit.count));
     return (group) => enough.size === 0 || enough.has(group);
   }
 
-  // Ranks rise in the order of the sort.
-  const ranksOf = ({ key: summary }: RankedGroup): { best: bigint; worst: bigint } | undefined => {
-    const { min, max } = summary?.bounds ?? {};
-    if (typeof min !== "bigint" || typeof max !== "bigint" || assumed?.length) return undefined;
-    return key.descending ? { best: -max, worst: -min } : { best: min, worst: max };
-  };
   const ranked = certain
     .flatMap((group) => {
-      const ranks = group.key?.nulls === "none" && ranksOf(group);
+      const ranks = group.key?.nulls === "none" && ranksOf(scan, group.key);
       return ranks ? { rows: group.rows, worst: ranks.worst } : [];
     })
     .sort((a, b) => compareScalars(a.worst, b.worst));
   const cutOff = firstRows(ranked, limit.count).at(-1)?.worst;
   return (group) => {
-    const ranks = ranksOf(group);
-    if (cutOff === undefined || !ranks || (key.nullsFirst && group.key?.nulls !== "none")) return true;
-    return ranks.best <= cutOff;
+    const ranks = ranksOf(scan, group.key);
+    return cutOff === undefined || !ranks || ranks.best <= cutOff;
   };
 }
 

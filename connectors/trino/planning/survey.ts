@@ -24,6 +24,8 @@ export interface SurveyedFile {
   /** Of the needed columns, in the row groups that pruning leaves. */
   readonly bytes: number;
   readonly keptRows: number;
+  /** For a sorted limit, the first sort key's statistics in each of those row groups. */
+  readonly keys: readonly Summary[];
 }
 
 /** The files that have one schema. */
@@ -75,7 +77,8 @@ export async function survey(
   for (const { data, family, rows, groups } of files) {
     const kept = groups.filter(isWanted);
     if (kept.length === 0) continue;
-    family.files.push({ data, rows, bytes: total(kept, "bytes"), keptRows: total(kept, "rows") });
+    const keys = kept.flatMap(({ key }) => key ?? []);
+    family.files.push({ data, rows, bytes: total(kept, "bytes"), keptRows: total(kept, "rows"), keys });
   }
   return [...families.values()];
 }

@@ -44,7 +44,12 @@ describeS3AndSearch("what is handed to Trino", () => {
       ["FROM logs | KEEP s | LIMIT 10", "local"],
       ["FROM logs | SORT t DESC NULLS LAST | KEEP s | LIMIT 10", "local"],
       ["FROM logs | SORT t DESC NULLS LAST | KEEP s | LIMIT 9000", "trino"],
-      ['FROM logs | WHERE s LIKE "*a" | SORT t DESC | KEEP s | LIMIT 10', "trino"],
+      ['FROM logs | WHERE s LIKE "*a" | SORT t DESC | KEEP s | LIMIT 10', "local_then_trino"],
+      ["SELECT s FROM logs WHERE s LIKE '%a' ORDER BY t LIMIT 10", "local_then_trino"],
+      ['SET engine = "trino"; FROM logs | WHERE s LIKE "*a" | SORT t DESC | KEEP s | LIMIT 10', "trino"],
+      ['FROM logs | WHERE REVERSE(s) == "a" | SORT t DESC | KEEP s | LIMIT 10', "local_then_trino"],
+      // Every file spans the same values, so Sluice could not stop early.
+      ['FROM logs | WHERE s LIKE "*a" | SORT i DESC | KEEP s | LIMIT 10', "trino"],
       ['SET engine = "local"; FROM logs | STATS MAX(s)', "local"],
       ['SET engine = "trino"; FROM logs | STATS SUM(i)', "trino"],
     ])("%s runs in %s", async (query, engine) => {
@@ -52,6 +57,16 @@ describeS3AndSearch("what is handed to Trino", () => {
       expect(asked.engine).toBe(engine);
       expect(local.some(({ what }) => what === STAYS)).toBe(engine === "local");
     });
+  });
+
+  test("the latest rows that pass a filter are found without Trino, and explain says why", async () => {
+    const query = 'FROM logs | WHERE s LIKE "*a" | SORT t DESC | KEEP t, s | LIMIT 10';
+    expect((await explained(query)).local).toEqual([
+      { what: expect.stringContaining("ahead of Trino"), why: expect.stringContaining("statistics order") },
+    ]);
+    const { body } = await world.send(query);
+    expect(body.values).toHaveLength(10);
+    expect(body.values).toEqual((await world.send(query, { engine: "local", pushdown: false })).body.values);
   });
 
   test.each([
