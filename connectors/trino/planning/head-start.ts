@@ -18,7 +18,7 @@ export function headStart(scan: FileScan, files: readonly SurveyedFile[], budget
   const ranked = files
     .map((file) => {
       const ranks = file.keys.map((key) => ranksOf(scan, key));
-      const best = ranks.map((each) => each?.best ?? UNRANKED).reduce((a, b) => (a < b ? a : b));
+      const best = ranks.map((each) => each?.best ?? UNRANKED).sort(compareScalars)[0] ?? UNRANKED;
       return { file, ranks, best };
     })
     .sort((a, b) => compareScalars(a.best, b.best));
