@@ -5,10 +5,10 @@ export type Settings = Readonly<Record<string, string | number | boolean>>;
 
 /**
  * ClickHouse and DuckDB keep only as many requests in flight as they have threads, and spare threads cost them in
- * aggregates. So no count is best for every query: each is tried, and the faster is measured.
+ * aggregates. So no count is best for every query: each is tried, and the fastest is measured.
  */
 function threadCounts(table: TableName | undefined, delayed: boolean): number[] {
-  if (table === "logs_small") return [delayed ? 64 : 8];
+  if (table === "logs_small") return delayed ? [64, 128, 256] : [8, 2, 32];
   return delayed ? [32, 8] : [8, 2];
 }
 
