@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { column } from "../../support/scan.ts";
+import { column, readRows } from "../../support/scan.ts";
 import { chunksIn, columnBytes, duckFile, editFooter, noise, pagedFile, times } from "./files.ts";
 import { is } from "./filters.ts";
 import { describeS3Lake } from "./lake.ts";
@@ -37,6 +37,15 @@ describeS3Lake((lake) => {
       expect(bytes).toBeLessThan(columnBytes(wide, 0, 1) / 3.9);
     });
 
+    test("columns with a narrow one between them are one request, and with a wide one two", async () => {
+      const file = await duckFile(
+        "SELECT hash(i, 0) AS a, i % 2 = 0 AS narrow, hash(i, 1) AS b, hash(i, 2) AS wide, hash(i, 3) AS c FROM range(40960) t(i)",
+      );
+      const fetching = (...columns) => lake.scanWarm(file, { columns });
+      expect(await fetching("a", "b")).toMatchObject({ gets: 1, bytes: columnBytes(file, 0, 1, 2) });
+      expect(await fetching("b", "c")).toMatchObject({ gets: 2, bytes: columnBytes(file, 2, 4) });
+    });
+
     test("a large range is fetched in parts", async () => {
       const { rows, gets } = await lake.scanWarm(wide);
       expect(rows.map(([id]) => id)).toEqual(times(40960, BigInt));
@@ -48,6 +57,16 @@ describeS3Lake((lake) => {
         const { rows, gets, batches } = await lake.scan(manyTiny, { columns: ["id", "h"], where: is("id", "=", 7n) });
         expect({ rows: rows.length, gets, batches }).toEqual({ rows: 40, gets: 40, batches: 1 });
       }
+    });
+
+    test("small files are all in flight at once", async () => {
+      await lake.scanWarm(manyTiny, { columns: [] });
+      const { result } = await lake.query(manyTiny, {}, (table, context) => {
+        lake.proxy.reset();
+        lake.proxy.intercept(() => vi.waitFor(() => void expect(lake.proxy.requests).toHaveLength(40), 30_000));
+        return readRows(table, context, { columns: ["id"] });
+      });
+      expect(result).toHaveLength(40 * 3000);
     });
 
     test("a scan of no column fetches no data", async () => {
