@@ -9,8 +9,9 @@ import { contentTypeOf } from "./choose-format.ts";
 import { filterPathOf, wantsPretty } from "./json-response.ts";
 import { warningHeaders } from "./warning-headers.ts";
 
-/** Indenting holds the whole result in memory, and nobody reads more rows than this by eye. */
+/** Indenting holds the whole result in memory, and nobody reads more than this by eye. */
 const MAX_PRETTY_ROWS = 10_000;
+const MAX_PRETTY_BYTES = 10 * 1024 ** 2;
 
 /** Sets the headers, and gives what the body must add: the warnings, if the headers cannot hold them all. */
 export function setWarnings(response: Response, warnings: readonly string[]): { warnings?: readonly string[] } {
@@ -36,6 +37,7 @@ export async function sendResult(
 }
 
 async function indented(body: readonly BodyPart[]): Promise<readonly BodyPart[]> {
-  if (filesOf(body).some(({ rowCount }) => rowCount > MAX_PRETTY_ROWS)) return body;
+  const hasTooManyRows = filesOf(body).some(({ rowCount }) => rowCount > MAX_PRETTY_ROWS);
+  if (hasTooManyRows || lengthOf(body) > MAX_PRETTY_BYTES) return body;
   return [`${stringify(parse(await text(readBody(body))), undefined, 2)}\n`];
 }

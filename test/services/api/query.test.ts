@@ -58,6 +58,15 @@ describe("results", () => {
   });
 
   test.each([
+    [10_001, 1],
+    [11, 1024 ** 2],
+  ])("are not indented with %i rows of %i characters", async (rows, length) => {
+    const query = `SELECT repeat('x', ${length}) FROM range(${rows})`;
+    const { text } = await api.request("POST", "/_sql?pretty", { query });
+    expect([text.slice(0, 7), JSON.parse(text).rows.length]).toEqual(['{"took"', rows]);
+  });
+
+  test.each([
     [{ time_zone: "+02:00" }, "2024-01-01T02:00:00.000+02:00"],
     [{ time_zone: "+02:00", settings: { time_zone: "Europe/Paris" } }, "2024-01-01T01:00:00.000+01:00"],
   ])("follow %j", async (extra, printed) => {
