@@ -1,7 +1,7 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
 import { readlink, stat } from "node:fs/promises";
-import { join } from "node:path";
 import { ConfigError } from "../../config/config-error.ts";
+import { keyFileIn } from "../../config/key-file.ts";
 import { SluiceError } from "../../connectors/contract/errors.ts";
 import { readIfPresent, writePrivateFile } from "./catalog-store.ts";
 
@@ -29,7 +29,7 @@ export class SecretBox {
   }
 
   static async open(dataFolder: string, keyFromEnvironment: string | undefined): Promise<SecretBox> {
-    const keyFile = join(dataFolder, "secret.key");
+    const keyFile = keyFileIn(dataFolder);
     return keyFromEnvironment === undefined
       ? new SecretBox(keyFile, keyFile, await readKeyFile(keyFile))
       : new SecretBox(keyFile, VARIABLE, keyFromEnvironment.trim() || undefined);

@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
+import { keyFileIn } from "../../config/key-file.ts";
 import type { Settings } from "../../config/settings.ts";
 
 /** The places that local datasets may read, with links resolved. */
@@ -11,7 +12,9 @@ export class LocalRoots {
   constructor({ local_roots, data_dir, private_paths, tls }: Settings) {
     this.#roots = local_roots.map((root) => realPath(resolve(root)));
     this.#dataDir = realPath(resolve(data_dir));
-    this.#privatePaths = [...private_paths, tls.key_file].filter(Boolean).map((path) => realPath(resolve(path)));
+    // The key file may be a link that leads out of the data folder.
+    const privatePaths = [...private_paths, tls.key_file, keyFileIn(data_dir)];
+    this.#privatePaths = privatePaths.filter(Boolean).map((path) => realPath(resolve(path)));
   }
 
   /** Why a real path may not be read, if it may not. */

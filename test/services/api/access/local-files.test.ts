@@ -1,4 +1,4 @@
-import { rmSync, symlinkSync } from "node:fs";
+import { chmodSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { loadConfig } from "../../../../config/load-config.ts";
@@ -22,15 +22,18 @@ beforeAll(async () => {
     "root/data/a.csv": PRIVATE,
     "root/password.txt": PRIVATE,
     "root/keys/a.csv": PRIVATE,
+    "root/mounted.key": "classified".repeat(4),
     "root/sluice.yaml": `{ local_roots: [.], data_dir: data, private_paths: [keys], port: 0, embeddings: { model: "\${file:password.txt}" } } # classified`,
   });
   for (const [link, target] of [
     ["file.csv", "outside/a.csv"],
     ["folder", "outside"],
     ["to-data", "root/data"],
+    ["data/secret.key", "root/mounted.key"],
     ["odd/a.parquet", "outside/a.parquet"],
   ])
     symlinkSync(join(folder, target), join(folder, "root", link));
+  chmodSync(join(folder, "root/mounted.key"), 0o600);
   server = await startSluice(loadConfig({ file: join(folder, "root/sluice.yaml"), environment: {} }));
   await server.register("data_source", "disk", { type: "local" });
 });
@@ -68,6 +71,7 @@ test.each([
   "root/sluice.yaml",
   "root/password.txt",
   "root/keys/a.csv",
+  "root/mounted.key",
 ])("%s is not", async (path) => {
   const { status, text } = await preview(path);
   expect([400, 403, 404]).toContain(status);
