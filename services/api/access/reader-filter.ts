@@ -24,13 +24,14 @@ export function checkReaderFilter(filter: Json | undefined): void {
       const options = isObject(body) ? Object.values(body) : [];
       if (COMPOUND.has(kind)) pending.push(isObject(body) ? options : body);
       else if (!PLAIN.has(kind)) throw refusal(`the clause [${kind}]`);
-      else if (kind === "terms" && options.some(isObject)) throw refusal("a [terms] lookup");
+      else if (kind === "terms" && options.flat().some(isObject)) throw refusal("a [terms] lookup");
       else if (kind === "geo_shape" && options.some(hasMoreThanShape)) throw refusal("an [indexed_shape]");
     }
   }
 }
 
 function hasMoreThanShape(option: Json | undefined): boolean {
+  if (Array.isArray(option)) return true;
   return isObject(option) && Object.keys(option).some((key) => key !== "shape" && key !== "relation");
 }
 

@@ -130,6 +130,8 @@ describeSearch("a reader and indices", () => {
     { nested: { path: "n", query: { dis_max: { queries: [lookup] } } } },
     { match_all: {}, ...lookup },
     { geo_shape: { at: { indexed_shape: { index: "other", id: "1" } } } },
+    { geo_shape: { at: [{ indexed_shape: { index: "other", id: "1" } }] } },
+    { terms: { v: [lookup.terms.v] } },
     { more_like_this: { like: [{ _index: "other", _id: "1" }] } },
     { percolate: { field: "q", index: "other", id: "1" } },
     { wrapper: { query: Buffer.from(JSON.stringify(lookup)).toString("base64") } },

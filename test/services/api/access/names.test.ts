@@ -85,6 +85,8 @@ describe("a name that may not be read is one that does not exist", () => {
     "WITH p AS (FROM payroll) FROM p",
     "FROM access_pay",
     "FROM text_search(payroll, 'salary', '77777')",
+    "FROM vector_search(payroll, [1.0])",
+    "FROM rrf(text_search(access_logs, 'a'), text_search(payroll, 'a'), join_key => 'id')",
     "DESCRIBE payroll",
     "SUMMARIZE payroll",
     "SHOW TABLES",
