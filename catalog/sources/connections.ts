@@ -47,7 +47,7 @@ export class Connections {
 
   #checkEndpoint({ name, settings }: DataSourceDefinition, key: string): void {
     if (settings[key] === undefined) return;
-    const endpoint = new URL(String(settings[key]));
+    const endpoint = new URL(String(settings[key]).trim());
     if (isEndpointAllowed(endpoint, this.#shared.settings.allowed_endpoint_hosts)) return;
     throw invalidSettings([
       `[${key}] of data source [${name}] is not allowed: add "${hostAndPort(endpoint)}" to allowed_endpoint_hosts ` +

@@ -174,6 +174,7 @@ test.each([
   ["s3", { endpoint: "http://store.invalid", auth: "anonymous" }],
   ["s3", { auth: "assume_role", access_key: "a", secret_key: "b", role_arn: "r", sts_endpoint: "http://sts.invalid" }],
   ["elasticsearch", { endpoint: "https://allowed.invalid:9201" }],
+  ["elasticsearch", { endpoint: "\u00a0https://pasted.invalid:9200\u00a0" }],
   ["elasticsearch", { endpoint: "https://allowed.invalid.other.invalid:9200" }],
 ])("the %s source %j needs allowed_endpoint_hosts, also in an import", async (type, settings) => {
   const server = await closedAfter(startSluice({ settings: { allowed_endpoint_hosts: ["allowed.invalid:9200"] } }));
