@@ -86,6 +86,17 @@ describe("the store", () => {
     await expect(catalog.edit.putDataSource("more", s3())).rejects.toThrow("limits.max_data_sources");
     await expect(catalog.edit.putDataset("more", logs)).rejects.toThrow("limits.max_datasets");
   });
+
+  test("views and dashboards are counted likewise", async () => {
+    const { edit } = await open(scratchFolder(), { settings: { limits: { max_views: 1, max_dashboards: 1 } } });
+    const putView = (name) => edit.putView(name, { query: "ROW a = 1" }, () => {});
+    for (let round = 0; round < 2; round++) {
+      await putView("one");
+      await edit.putDashboard("one", { title: "One" });
+    }
+    await expect(putView("more")).rejects.toThrow("limits.max_views");
+    await expect(edit.putDashboard("more", { title: "More" })).rejects.toThrow("limits.max_dashboards");
+  });
 });
 
 describe("secrets", () => {

@@ -101,6 +101,8 @@ describeS3("a server", () => {
     await api.request("POST", "/_query/data_source/other/_test", undefined, ADMIN);
     await api.request("POST", "/_query/data_source/other/_disable", undefined, ADMIN);
     await api.request("DELETE", "/_query/dataset/a,b", undefined, ADMIN);
+    await api.request("PUT", "/_query/view/broken", "{", ADMIN);
+    await api.request("POST", "/_query/dataset/tiny/_refresh", undefined, ADMIN);
     await api.request("POST", "/_import", view, { ...ADMIN, "content-type": "application/x-ndjson" });
     await api.request("DELETE", "/_query/view/v", undefined, READER);
     await api.request("DELETE", "/_query/view/v");
@@ -108,6 +110,8 @@ describeS3("a server", () => {
       { key: "ops", action: "PUT /_query/data_source/:name", names: ["other"], outcome: "success" },
       { action: "POST /_query/data_source/:name/_disable", outcome: "success" },
       { names: ["a", "b"], outcome: "failed", error: "resource_not_found_exception" },
+      { names: ["broken"], outcome: "failed", error: "x_content_parse_exception" },
+      { action: "POST /_query/dataset/:name/_refresh", names: ["tiny"], outcome: "success" },
       { action: "POST /_import", names: ["view/v"], outcome: "success" },
     ]);
     await eventually(() =>
