@@ -56,8 +56,9 @@ function valuesOf({ cell }: TrinoColumn): TrinoSql {
   return trino`filter(${cell}, e -> e IS NOT NULL)`;
 }
 
+/** Tests the value and not the cell, or Trino would read an unsigned column's bounds as signed and call them corrupt. */
 function nullTest(column: TrinoColumn, negated: boolean): TrinoSql {
-  if (!column.list) return trino`${column.cell} IS ${negated ? trino`NOT NULL` : trino`NULL`}`;
+  if (!column.list) return trino`${column.value(column.cell)} IS ${negated ? trino`NOT NULL` : trino`NULL`}`;
   return trino`coalesce(cardinality(${valuesOf(column)}), 0) ${negated ? trino`>` : trino`=`} 0`;
 }
 
