@@ -9,6 +9,8 @@ import { trinoRows } from "../support/servers/trino.ts";
 import { startCluster } from "./start-cluster.ts";
 
 const SCHEMA = "sluice_links";
+/** For the run under `auto`: a tenth of the log. */
+const THRESHOLD = 100_000_000;
 const scale = Number(process.argv[2] ?? 1);
 const { logs } = tablesAt(scale);
 const { s3, url, stop } = await startCluster();
@@ -18,7 +20,9 @@ const [store, trino] = await Promise.all([startProxy(s3.endpoint), startProxy(ur
 
 /** On a new server, so that nothing is cached but Trino's tables. Gives the ids of its statements in Trino. */
 async function runCold(query: string, engine: string): Promise<string[]> {
-  const sluice = await startSluice({ settings: { trino: { url: trino.url, schema: SCHEMA } } });
+  const sluice = await startSluice({
+    settings: { trino: { url: trino.url, schema: SCHEMA, threshold: THRESHOLD * scale } },
+  });
   const settings = { endpoint: store.url, access_key: s3.accessKey, secret_key: s3.secretKey };
   await sluice.register("data_source", "lake", { type: "s3", settings });
   const resource = `s3://${dataName(scale)}/logs/${filePattern(logs)}`;
@@ -40,7 +44,8 @@ try {
   await runCold("FROM logs | STATS COUNT(*)", "trino");
   console.log("| Query | Local: store → Sluice | Store → Sluice | Store → workers | Between stages | Trino → Sluice |");
   console.log("|---|--:|--:|--:|--:|--:|");
-  for (const { title, esql } of lakeQueries(logs.rows).filter(({ tables }) => tables.includes("logs"))) {
+  const queries = lakeQueries(logs.rows).filter(({ tables }) => tables.includes("logs"));
+  for (const { title, esql } of queries) {
     await runCold(esql, "local");
     const local = store.bytes;
     const ids = await runCold(esql, "trino");
@@ -56,6 +61,10 @@ try {
     const [read = 0, readRows = 0, exchanged = 0, exchangedRows = 0, sentRows = 0] = figures.map(Number);
     const links = [flow(read, readRows), flow(exchanged, exchangedRows), flow(trino.bytes, sentRows)];
     console.log(`| ${[title, size(local), size(store.bytes), ...links].join(" | ")} |`);
+  }
+  for (const { title, esql } of queries.filter((query) => query.esql.includes("SORT ts DESC"))) {
+    const { length } = await runCold(esql, "auto");
+    console.log(`\n${title}, under auto: ${size(store.bytes)} from the store, and ${length} statements in Trino`);
   }
 } finally {
   await trinoRows(url, `DROP SCHEMA IF EXISTS hive.${SCHEMA} CASCADE`);
