@@ -15,6 +15,8 @@ async function passes(form: string, formOptions: string[]): Promise<boolean> {
   const scratch = await mkdtemp(join(tmpdir(), "sluice-conformance-"));
   const server = await spawnServer([...SLUICE_AS_BUILT, "serve"], scratch, {
     SLUICE_LOCAL_ROOTS: join(folder, "tables"),
+    SLUICE_LOG_LEVEL: "warn",
+    SLUICE_AUDIT_ENABLED: "false",
   });
   try {
     const args = [join(folder, "run.mjs"), "--url", server.url, ...formOptions, ...options];
