@@ -153,7 +153,9 @@ export class Cluster {
     const key = expressions.join(",");
     if (this.#layouts.has(key)) traffic.cache_hits++;
     return this.#layouts.get(key, async () => {
-      const described = await this.#describe(expressions, traffic);
+      const asWritten = await this.#describe(expressions, traffic);
+      const described =
+        asWritten.size > 0 ? asWritten : await this.#describeWithoutIdleExclusions(expressions, traffic);
       if (described.size === 0) {
         this.#names.clear();
         throw new SluiceError(
@@ -162,8 +164,20 @@ export class Cluster {
         );
       }
       const closed = [...described].filter(([, index]) => isClosed(index)).map(([name]) => name);
-      return { groups: groupIndices(expressions, described), closed };
+      return { groups: groupIndices(expressions, described, { byName: described !== asWritten }), closed };
     });
+  }
+
+  /** A cluster refuses to exclude a name that it does not have. Empty if the expressions hold no such exclusion. */
+  async #describeWithoutIdleExclusions(
+    expressions: readonly string[],
+    traffic: Traffic,
+  ): Promise<Map<string, IndexDescription>> {
+    const exclusions = expressions.filter((each) => each.startsWith("-") && !each.includes("*"));
+    if (exclusions.length === 0) return new Map();
+    const existing = new Set((await this.#readNames({ traffic })).map(({ name }) => name));
+    const needed = expressions.filter((each) => !exclusions.includes(each) || existing.has(each.slice(1)));
+    return needed.length === 0 || needed.length === expressions.length ? new Map() : this.#describe(needed, traffic);
   }
 
   /** Empty if a name does not exist. */
@@ -190,7 +204,7 @@ export class Cluster {
   async #checkUnchanged(expressions: readonly string[], known: Layout, traffic: Traffic): Promise<void> {
     this.forget();
     const spelled = ({ groups }: Layout): string =>
-      JSON.stringify(groups.map((group) => [group.indices, [...group.fields]]));
+      JSON.stringify(groups.map((group) => [group.targets, group.indices, [...group.fields]]));
     if (spelled(await this.#layout(expressions, traffic)) === spelled(known)) return;
     throw new SourceChangedError(
       `The indices behind [${abridged(expressions)}] in data source [${this.#client.source}] changed during the query`,

@@ -65,9 +65,11 @@ export function fittingUrls(names: readonly string[]): string[][] {
   return lists;
 }
 
+/** `byName` is for expressions that the cluster would refuse as they are written. */
 export function groupIndices(
   expressions: readonly string[],
   described: ReadonlyMap<string, IndexDescription>,
+  { byName = false }: { readonly byName?: boolean } = {},
 ): IndexGroup[] {
   const agreements: Agreement[] = [];
   const open = [...described].filter(([, index]) => !isClosed(index)).sort(([a], [b]) => (a < b ? -1 : 1));
@@ -83,9 +85,8 @@ export function groupIndices(
   }
 
   const [only, ...others] = agreements;
-  if (only && others.length === 0 && open.length === described.size && fittingUrls(expressions).length === 1) {
-    return [groupOf(only, expressions, MATCH_ALL)];
-  }
+  const usable = !byName && open.length === described.size && fittingUrls(expressions).length === 1;
+  if (only && others.length === 0 && usable) return [groupOf(only, expressions, MATCH_ALL)];
   return agreements.flatMap(({ members, fields }) =>
     fittingUrls(members.map(({ name }) => name)).map((names) => {
       const part = members.filter(({ name }) => names.includes(name));

@@ -81,6 +81,24 @@ describeSearch("a cluster's names and mappings", () => {
     expect(await read([`${alias}-*`, `-${alias}-0`], "v")).toEqual([["long", 2n]]);
   });
 
+  test("an excluded index need not exist, and is never read as it comes and goes", async () => {
+    const alias = await createFamily([
+      [{ type: "long" }, [1]],
+      [{ type: "long" }, [2]],
+    ]);
+    const expressions = [`${alias}-*`, `-${alias}-0`, `-${alias}-test`];
+    expect(await read(expressions, "v")).toEqual([["long", 2n]]);
+    await createIndex({ name: `${alias}-test`, documents: [{ v: 3 }] });
+    expect(await read(expressions, "v")).toEqual([["long", 2n]]);
+    cluster.forget();
+    expect(await read(expressions, "v")).toEqual([["long", 2n]]);
+    await searchRequest("DELETE", `/${alias}-test`);
+    expect(await read(expressions, "v")).toEqual([["long", 2n]]);
+
+    await expect(read([`-${alias}-test`], "v")).rejects.toThrow("Unknown index");
+    await expect(read([`${alias}-nowhere`, ...expressions], "v")).rejects.toThrow("Unknown index");
+  });
+
   test("a field that one index lacks is null there, in sorts and groups too", async () => {
     const names = `${await createIndex({ documents: [{ v: 1.5, t: "a" }] })},${await createIndex({ documents: [{ other: 1 }] })}`;
     await withTable(names, async (table, context) => {
