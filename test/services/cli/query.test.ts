@@ -108,6 +108,7 @@ test.each([
   [[], 2, "Give a query"],
   [["--format", "xml", "ROW a = 1"], 2, "Allowed choices"],
   [["--format", "arrow", "ROW a = 1"], 2, "not for a terminal"],
+  [["--time-zone", "Europe/Paris", "SELECT 1"], 2, "--time-zone is for ES|QL"],
   [["--url", "localhost", "ROW a = 1"], 2, "written like http://"],
   [["--dataset", `logs=${folder}`, "FROM logs"], 2, "--dataset-setting KEY=VALUE"],
   [["--dataset", "logs", "FROM logs"], 2, "NAME=GLOB"],
