@@ -3,11 +3,12 @@ import { identifier, type Sql, sql, text } from "../../../connectors/contract/sq
 import type { AggregateRequest, Batch, Measure, Table } from "../../../connectors/contract/table.ts";
 import type { Relation } from "../../engine/relation.ts";
 import { BUCKETS } from "../pushdown/coarse-keys.ts";
-import { isComputed } from "../pushdown/computed-columns.ts";
+import { type ComputedColumn, isComputed } from "../pushdown/computed-columns.ts";
 import type { Fetch } from "../pushdown/fetches.ts";
 import type { State, Summary } from "../pushdown/summaries.ts";
 import { faithfulOrigin, isStored, type SqlColumn } from "../sources/columns.ts";
 import type { Reference } from "../sources/references.ts";
+import { familyOf } from "../types.ts";
 import { cellsIn, unlessSeveral, valueSql } from "./cells.ts";
 import { relationOf } from "./relations.ts";
 
@@ -39,18 +40,23 @@ export function summarySql(rows: Relation, { columns, reference }: Fetch, summar
     return unit ? sql`date_trunc(${text(unit)}, ${value(column)})` : value(column);
   };
   // DuckDB may have simplified an expression so that one of its columns is not read.
-  const sampled = columns.filter((column) =>
-    represented.get(column)?.every(({ inputs }) => inputs.every((input) => columns.includes(input))),
-  );
+  const isRepresented = (column: SqlColumn): boolean | undefined =>
+    represented.get(column)?.every(({ inputs }) => inputs.every((input) => columns.includes(input)));
+  const sampled = columns.filter((column) => isRepresented(column) && (isFloat(column) || !hasTwins(column)));
   const outcomes = [...new Set(sampled.flatMap((column) => represented.get(column) ?? []))];
   const keys = [
-    ...columns.filter((column) => !sampled.includes(column)).map(key),
-    ...outcomes.map((each) => outcomeSql(value(each), reference)),
+    ...columns.filter((column) => !sampled.includes(column)).flatMap((column) => exactKeys(key(column), column)),
+    ...outcomes.map((each) => outcomeSql(each, reference)),
   ];
   const grouping = keys.length > 0 ? sql`GROUP BY ${keys}` : sql`HAVING count(*) > 0`;
-  const oneRow = sql`first({${sampled.map((column, at) => sql`v${at}: ${value(column)}`)}})`;
+  const oneRow = sql`first({${sampled.map((column, at) => fieldsSql(sql`v${at}`, value(column), column))}})`;
+  const sample = (column: SqlColumn): Sql => {
+    const field = sql`${oneRow}.v${sampled.indexOf(column)}`;
+    // `first` of a struct drops the sign of a zero.
+    return isFloat(column) ? sql`CASE WHEN ${field}_1 THEN -abs(${field}_0) ELSE ${field}_0 END` : sql`${field}_0`;
+  };
   const grouped = (column: SqlColumn): Sql => {
-    if (!isState(column)) return sampled.includes(column) ? sql`${oneRow}.v${sampled.indexOf(column)}` : key(column);
+    if (!isState(column)) return sampled.includes(column) ? sample(column) : key(column);
     return sql`${AGGREGATES[column.function]}(${column.argument ? value(column.argument) : sql`*`})::${column.type}`;
   };
   const single = (column: SqlColumn): Sql => {
@@ -63,12 +69,33 @@ export function summarySql(rows: Relation, { columns, reference }: Fetch, summar
   return { ...relation(grouped, grouping), ungrouped: relation(single, sql``) };
 }
 
+/** Whether it can hold equal values that an expression tells apart, as -0.0 and 0.0, or a month and 30 days. */
+function hasTwins({ type }: SqlColumn): boolean {
+  return /\b(FLOAT|DOUBLE|INTERVAL|VARIANT)\b/.test(type);
+}
+
+function isFloat({ type }: SqlColumn): boolean {
+  return familyOf(type) === "float";
+}
+
+/** What to group by so that twins stay apart. */
+function exactKeys(value: Sql, column: SqlColumn): Sql[] {
+  if (!hasTwins(column)) return [value];
+  return [value, isFloat(column) ? sql`signbit(${value})` : sql`${value}::VARCHAR`];
+}
+
+/** The same as fields of a struct, named `prefix_0` and `prefix_1`. */
+function fieldsSql(prefix: Sql, value: Sql, column: SqlColumn): Sql {
+  return sql`${exactKeys(value, column).map((each, at) => sql`${prefix}_${at}: ${each}`)}`;
+}
+
 /**
  * Rows on which the expression fails form a group, and it fails again if the statement gets that far with them. The
  * lambda keeps DuckDB from moving a repeated part out of the TRY.
  */
-function outcomeSql(expression: Sql, { placeholder: unusedName }: Reference): Sql {
-  return sql`invoke(lambda ${identifier(unusedName)}: TRY({value: ${expression}}), 0)`;
+function outcomeSql(column: ComputedColumn, { placeholder: unusedName }: Reference): Sql {
+  const fields = fieldsSql(sql`v`, sql`(${column.sql})`, column);
+  return sql`invoke(lambda ${identifier(unusedName)}: TRY({${fields}}), 0)`;
 }
 
 /** What to ask of a table so that it summarises its rows itself, or the reason why it cannot. */

@@ -167,6 +167,14 @@ describeS3("SQL over a lake", () =>
       expect((await ask("FROM typed WHERE price < 5")).profile.sources[0].row_groups.kept).toBe(0);
     });
 
+    test("zeros in a list keep their signs in a summary", async () => {
+      await world.addDataset("zeros", "SELECT [unnest(['0', '-0', '-0'])::DOUBLE] AS l, 0 AS part");
+      expect((await ask("SELECT l::VARCHAR, count(*) FROM zeros GROUP BY 1 ORDER BY 2")).rows).toEqual([
+        ["[0.0]", 1],
+        ["[-0.0]", 2],
+      ]);
+    });
+
     test("an index keeps its widths, and its metadata is not in *", async () => {
       const properties = types({ b: "byte", h: "half_float", ip: "ip" });
       const name = await addIndex("narrow", properties, [{ b: 1, h: 0.5, ip: "::1" }]);
