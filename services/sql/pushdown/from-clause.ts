@@ -1,7 +1,6 @@
 import { columnNamed } from "../sources/column-names.ts";
 import type { SqlColumn } from "../sources/columns.ts";
 import type { Reference } from "../sources/references.ts";
-import { CLOCK_WORDS } from "../syntax/clock.ts";
 import { VOLATILE } from "../syntax/functions.ts";
 import { columnPath, descendants, folded, functionName, isQuery, type Node } from "../syntax/tree.ts";
 
@@ -31,12 +30,22 @@ function liesUnder({ node, query }: Reference, asLeft: readonly string[], asRigh
 export function readsOnly(expression: Node, reference: Reference): boolean {
   return descendants(expression).every((node) => {
     const path = columnPath(node);
-    if (path.length > 0 && !columnOf(path, reference) && !CLOCK_WORDS.has(folded(path.join(".")))) return false;
+    if (path.length > 0 && !columnOf(path, reference) && !reference.clockWords.has(folded(path.join("."))))
+      return false;
     return (
       !["SUBQUERY", "STAR", "POSITIONAL_REFERENCE", "LAMBDA"].includes(node.class ?? "") &&
       !VOLATILE.has(functionName(node) ?? "")
     );
   });
+}
+
+/** Whether the node is sure to name a column of the query's own FROM, and not one of a query around it. */
+export function namesOwnColumn(node: Node, query: Node, references: readonly Reference[]): boolean {
+  const [first, second] = columnPath(node);
+  if (first === undefined) return false;
+  const own = references.filter((reference) => reference.query === query);
+  if (second === undefined) return own.some((reference) => columnNamed(reference, first));
+  return own.some((reference) => columnOf([first, second], reference));
 }
 
 export function columnsIn(expression: Node, reference: Reference): SqlColumn[] {

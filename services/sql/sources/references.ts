@@ -3,8 +3,9 @@ import { sql, text } from "../../../connectors/contract/sql.ts";
 import type { Table } from "../../../connectors/contract/table.ts";
 import { suggestion } from "../../language/closest-names.ts";
 import type { Planner } from "../planner.ts";
+import { unshadowedClockWords } from "../syntax/clock.ts";
 import { ownLocation, problemAt } from "../syntax/problems.ts";
-import { childrenOf, descendants, folded, isQuery, type Node, rename, replace } from "../syntax/tree.ts";
+import { childrenOf, descendants, folded, isQuery, type Node, ownNodes, rename, replace } from "../syntax/tree.ts";
 import { dataColumns, type SqlColumn } from "./columns.ts";
 import type { InternalNames } from "./internal-names.ts";
 
@@ -20,6 +21,8 @@ export interface Reference {
   readonly tables: readonly Table[];
   /** Metadata columns follow the tables' own, if the query names them. */
   readonly columns: SqlColumn[];
+  /** Words such as `localtime` that can only mean the clock in its statement. */
+  readonly clockWords: ReadonlySet<string>;
 }
 
 export interface Surroundings {
@@ -40,7 +43,8 @@ export interface Surroundings {
 export async function bindReferences(root: Node, surroundings: Surroundings): Promise<Reference[]> {
   const { names, planner, warn } = surroundings;
   for (const node of descendants(root)) if (node.type === "SHOW_REF") await expandShow(node, surroundings);
-  return Promise.all(
+  await keepSubqueryNames(root, planner);
+  const bound = await Promise.all(
     catalogUses(root, names).map(async ({ node, query }) => {
       const { name, tables: found } = await findTables(node, surroundings);
       const tables = await surroundings.adapt(node, found);
@@ -51,6 +55,19 @@ export async function bindReferences(root: Node, surroundings: Surroundings): Pr
       return { placeholder, name, alias: node.alias as string, node, query, tables, columns };
     }),
   );
+  const columns = bound.flatMap((each) => each.columns);
+  const clockWords = unshadowedClockWords(root, columns);
+  return bound.map((each) => ({ ...each, clockWords }));
+}
+
+/** A result column is named after its subquery as the user wrote it. Outer ones go first, since an alias is printed. */
+async function keepSubqueryNames(root: Node, planner: Planner): Promise<void> {
+  for (const query of descendants(root).filter(isQuery)) {
+    const tables = (query.select_list ?? [])
+      .filter((item) => !ownNodes(item).some((node) => node.class === "STAR"))
+      .flatMap((item) => descendants(item).filter(({ type }) => type === "BASE_TABLE"));
+    if (tables.length > 0) await planner.keepNames(query, tables);
+  }
 }
 
 /** Renames the CTEs and their uses, and gives the table references that are left. */

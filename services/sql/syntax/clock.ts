@@ -4,13 +4,26 @@ import type { Planner } from "../planner.ts";
 import { columnPath, descendants, folded, functionName, type Node } from "./tree.ts";
 
 /** These are written like columns. */
-export const CLOCK_WORDS: ReadonlySet<string> = new Set([
+const CLOCK_WORDS: ReadonlySet<string> = new Set([
   "current_date",
   "current_time",
   "current_timestamp",
   "localtime",
   "localtimestamp",
 ]);
+
+/** A column, an alias or a member of a struct wins over the clock. */
+export function unshadowedClockWords(root: Node, columns: readonly { name: string; type: string }[]): Set<string> {
+  const given = descendants(root).flatMap((node) => [
+    ...(node.arguments ?? []).map(({ name }) => name),
+    ...(node.column_name_alias ?? []),
+    ...(node.aliases ?? []),
+    node.alias,
+  ]);
+  const names = folded([...given, ...columns.flatMap(({ name, type }) => [name, type])].join(" "));
+  const words = new Set(names.split(/\W+/));
+  return new Set([...CLOCK_WORDS].filter((word) => !words.has(word)));
+}
 
 const CLOCK_FUNCTION = /^(now|today|ago|age|localtime\w*|(get_)?current_\w+|transaction_timestamp)$/;
 
