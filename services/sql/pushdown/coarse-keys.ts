@@ -31,8 +31,25 @@ export const BUCKETS: ReadonlyMap<string, Bucket> = new Map<string, Bucket>([
 const PARTS_OF_A_DAY = new Set(["date", "dayofweek", "dow", "isodow", "dayofmonth", "dayofyear", "doy", "dayname"]);
 
 export async function coarseKeys(reference: Reference, planner: Planner): Promise<CoarseKeys> {
-  const truncated = truncatedColumns(reference);
-  return { truncated, represented: await representedColumns(reference, truncated, planner) };
+  const implicit = implicitKeys(reference, planner);
+  const candidates = reference.columns.filter((column) => mentionsOf(column, implicit).length === 0);
+  const truncated = truncatedColumns(candidates, reference);
+  const others = candidates.filter((column) => !truncated.has(column));
+  return { truncated, represented: await representedColumns(others, reference, planner) };
+}
+
+/** GROUP BY ALL also groups by each bare column that HAVING reads outside an aggregate, even through an alias. */
+function implicitKeys({ query }: Reference, { functions }: Planner): Node[] {
+  if (query.aggregate_handling !== "FORCE_AGGREGATES" || !query.having) return [];
+  const unaggregated = (root: Node): Node[] =>
+    isAggregate(root, functions) ? [root] : descendants(root, (node) => !isAggregate(node, functions));
+  const reached = new Set(unaggregated(query.having));
+  for (const node of reached) {
+    const names = columnPath(node).map(folded);
+    const aliased = query.select_list?.filter(({ alias = "" }) => names.includes(folded(alias))) ?? [];
+    for (const part of aliased.flatMap(unaggregated)) reached.add(part);
+  }
+  return [...reached];
 }
 
 /** Whatever may name the column, in the query or in one within it. */
@@ -42,7 +59,7 @@ function mentionsOf({ name }: SqlColumn, nodes: readonly Node[]): Node[] {
   );
 }
 
-function truncatedColumns({ query, columns }: Reference): Map<SqlColumn, string> {
+function truncatedColumns(columns: readonly SqlColumn[], { query }: Reference): Map<SqlColumn, string> {
   const nodes = descendants(query);
   const units = new Map(ownNodes(query).map(unitSeenBy));
   const instants = columns.filter(({ type }) => type === "TIMESTAMP" || type === ZONED_TIMESTAMP);
@@ -68,8 +85,8 @@ function unitSeenBy(node: Node): [Node | undefined, string] {
 }
 
 async function representedColumns(
+  columns: readonly SqlColumn[],
   reference: Reference,
-  truncated: CoarseKeys["truncated"],
   planner: Planner,
 ): Promise<Map<SqlColumn, ComputedColumn[]>> {
   const isWhole = (node: Node): boolean =>
@@ -83,7 +100,7 @@ async function representedColumns(
   const hiddenBy = (expressions: readonly Node[]): SqlColumn[] => {
     const inside = new Set(expressions.flatMap((each) => descendants(each)));
     return [...new Set(expressions.flatMap((each) => columnsIn(each, reference)))].filter(
-      (column) => !truncated.has(column) && mentionsOf(column, nodes).every((node) => inside.has(node)),
+      (column) => columns.includes(column) && mentionsOf(column, nodes).every((node) => inside.has(node)),
     );
   };
   const candidates = hiddenBy(outermost);

@@ -4,9 +4,11 @@ import type { SqlColumn } from "../sources/columns.ts";
 import type { InternalNames } from "../sources/internal-names.ts";
 import type { Reference } from "../sources/references.ts";
 import type { Node } from "../syntax/tree.ts";
+import { isComputed } from "./computed-columns.ts";
 import type { Condition } from "./conditions.ts";
 import { type OwnCondition, takeOwnConditions } from "./own-conditions.ts";
 import type { Operator } from "./plan.ts";
+import { translate } from "./predicates.ts";
 import { type AnyRows, type Equality, type Needs, PlanReader } from "./read-plan.ts";
 import { type Summary, summarise } from "./summaries.ts";
 
@@ -54,7 +56,7 @@ export async function divide(root: Node, whole: Division, planner: Planner, name
   const summaries = new Map<Reference, Summary>();
   for (const { reference } of whole.fetches) {
     if ([...summaries.keys()].some(({ query }) => query === reference.query)) continue;
-    const summary = await summarise(reference, planner, names);
+    const summary = await summarise(reference, { root, references: whole.references, planner, names });
     if (summary) summaries.set(reference, summary);
   }
   if (summaries.size === 0 && [...own.values()].every(({ length }) => length === 0)) return whole;
@@ -82,5 +84,14 @@ export async function divide(root: Node, whole: Division, planner: Planner, name
     // The first plan also carried the moved conditions across joins.
     return [{ ...fetch, columns, implied: before.conditions, own: own.get(before.reference) ?? [], summary }];
   });
-  return { ...rest, fetches };
+  return fetches.some(computesTooEarly) ? whole : { ...rest, fetches };
+}
+
+/**
+ * DuckDB tests a HAVING or an outer WHERE on the keys before it aggregates. If a batch cannot do the same, an
+ * expression could fail there on a row that the statement would have kept from it.
+ */
+function computesTooEarly({ summary, conditions, reference }: Fetch): boolean {
+  if (!summary?.states.some(({ argument }) => argument && isComputed(argument))) return false;
+  return reference.tables.some((table) => conditions.some((condition) => !translate(condition, table).exact));
 }

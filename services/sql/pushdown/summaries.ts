@@ -19,7 +19,7 @@ import {
 import { familyOf, scaleOf } from "../types.ts";
 import { type CoarseKeys, coarseKeys } from "./coarse-keys.ts";
 import { computedColumns } from "./computed-columns.ts";
-import { columnOf, keepsEveryRow, standsRowByRow } from "./from-clause.ts";
+import { columnOf, keepsEveryRow, namesOwnColumn, standsRowByRow } from "./from-clause.ts";
 
 /**
  * Rows that agree on every column that a query reads outside its aggregates pass through it alike, so one row with
@@ -35,24 +35,37 @@ export interface State extends SqlColumn {
   readonly argument: SqlColumn | undefined;
 }
 
+export interface Surroundings {
+  readonly root: Node;
+  readonly references: readonly Reference[];
+  readonly planner: Planner;
+  readonly names: InternalNames;
+}
+
 /** Aggregates that give the same whether a row comes once or many times. */
 const IGNORE_REPEATS = new Set(["min", "max", "bool_and", "bool_or", "bit_and", "bit_or", "approx_count_distinct"]);
 
 /** Rewrites the aggregates of the reference's query to merge states, if they all can. */
 export async function summarise(
   reference: Reference,
-  planner: Planner,
-  names: InternalNames,
+  { root, references, planner, names }: Surroundings,
 ): Promise<Summary | undefined> {
   const { query } = reference;
   const own = ownNodes(query);
   const isCall = (node: Node): boolean => isAggregate(node, planner.functions);
   const calls = own.filter(isCall);
-  const isGrouped =
-    calls.length > 0 || query.group_expressions?.length || query.aggregate_handling === "FORCE_AGGREGATES";
+  const readsOwnColumn = (part: Node): boolean =>
+    ownNodes(part).some((node) => namesOwnColumn(node, query, references));
+  // An aggregate that reads only columns of an outer query belongs to that query.
+  const ownCalls = calls.filter(
+    (call) => query === root || readsOwnColumn(call) || ownNodes(call).every((node) => columnPath(node).length === 0),
+  );
+  // GROUP BY ALL does nothing where it finds no key.
+  const groupsByAll = query.aggregate_handling === "FORCE_AGGREGATES" && query.select_list?.some(readsOwnColumn);
+  const isGrouped = ownCalls.length > 0 || query.group_expressions?.length || groupsByAll;
   const isDistinct =
     query.modifiers?.some(({ type }) => type === "DISTINCT_MODIFIER") && !own.some((node) => node.class === "WINDOW");
-  if (!(isGrouped || isDistinct) || !standsRowByRow(reference) || seesSingleRows(reference, calls)) return undefined;
+  if (!(isGrouped || isDistinct) || !standsRowByRow(reference) || seesSingleRows(reference)) return undefined;
 
   const states: State[] = [];
   const stateSql = (name: Measure["function"], argument: SqlColumn | undefined): Sql => {
@@ -74,7 +87,7 @@ export async function summarise(
   const columns = await argumentColumns(calls, reference, planner);
   const merges = new Map<Node, Sql>();
   for (const call of calls) {
-    const merge = mergeSql(call, columns.get(call), stateSql);
+    const merge = ownCalls.includes(call) && mergeSql(call, columns.get(call), stateSql);
     if (merge) merges.set(call, merge);
     else if (!ignoresRepeats(call)) return undefined;
   }
@@ -89,14 +102,13 @@ export async function summarise(
 }
 
 /** Whether the query could tell a summary from the rows, by a random number, by its columns or in a subquery. */
-function seesSingleRows(reference: Reference, calls: readonly Node[]): boolean {
+function seesSingleRows(reference: Reference): boolean {
   const { query, alias } = reference;
   const { from_table, where_clause, cte_map, ...afterGrouping } = query;
-  const counted = new Set(calls.filter((call) => countsRows(call)).map((call) => call.arguments?.[0]?.expression));
   const isAlias = (name = ""): boolean => folded(name) === folded(alias);
   return (
     descendants(afterGrouping).some(isQuery) ||
-    ownNodes(query).some((node) => (node.class === "STAR" && !counted.has(node)) || node.class === "LAMBDA") ||
+    ownNodes(query).some((node) => node.class === "STAR" || node.class === "LAMBDA") ||
     descendants({ ...query, cte_map: undefined }).some(
       (node) =>
         VOLATILE.has(functionName(node) ?? "") ||
@@ -109,8 +121,8 @@ function seesSingleRows(reference: Reference, calls: readonly Node[]): boolean {
 
 function countsRows(call: Node): boolean {
   const argument = call.arguments?.[0]?.expression;
-  const isAnything =
-    !argument || argument.literal?.kind === "INTEGER" || (argument.class === "STAR" && !argument.columns);
+  // The parser has made `count(*)` a call without operands. `count(t.*)` skips the rows that an outer join pads.
+  const isAnything = !argument || argument.literal?.kind === "INTEGER";
   return ["count", "count_star"].includes(functionName(call) ?? "") && isAnything;
 }
 
@@ -147,8 +159,9 @@ function mergeSql(
   column: SqlColumn | undefined,
   state: (name: Measure["function"], argument: SqlColumn | undefined) => Sql,
 ): Sql | undefined {
-  const second = call.arguments?.[1];
-  if (call.distinct || call.export_state || second || call.qualified_name?.path.length !== 1) return undefined;
+  const [first, second] = call.arguments ?? [];
+  const isModified = call.distinct || call.export_state || call.order_bys?.orders.length || first?.name;
+  if (isModified || second || call.qualified_name?.path.length !== 1) return undefined;
   const count = (counted: SqlColumn | undefined): Sql => sql`coalesce(sum(${state("count", counted)}), 0)::BIGINT`;
   if (countsRows(call)) return count(undefined);
   if (!column) return undefined;
@@ -175,5 +188,6 @@ function stateType(name: Measure["function"], argument: SqlColumn | undefined): 
   if (name !== "sum") return argument.type;
   const scale = scaleOf(argument.type);
   if (scale !== undefined) return sql`DECIMAL(38,${scale})`;
-  return familyOf(argument.type) === "whole" ? sql`HUGEINT` : sql`DOUBLE`;
+  // DuckDB adds up the one whole type that HUGEINT cannot hold as doubles.
+  return familyOf(argument.type) === "whole" && argument.type !== "UHUGEINT" ? sql`HUGEINT` : sql`DOUBLE`;
 }

@@ -19,6 +19,7 @@ export interface Node {
   from_table?: Node;
   where_clause?: Node | null;
   group_expressions?: Node[];
+  having?: Node | null;
   aggregate_handling?: string;
   modifiers?: Node[];
   sample?: Node | null;
@@ -49,6 +50,7 @@ export interface Node {
   distinct?: boolean;
   export_state?: boolean;
   filter?: Node | null;
+  order_bys?: { orders: Node[] };
   literal?: { kind: string; text: string };
   identifier?: string;
   index?: number;
