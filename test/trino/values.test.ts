@@ -92,6 +92,7 @@ describe("NaN, infinity and minus zero count as in DuckDB", () => {
     ["SELECT id FROM floats WHERE d <> 1 AND d < 'NaN'::DOUBLE", "<>"],
     ["SELECT min(d)::VARCHAR, max(d)::VARCHAR, sum(d)::VARCHAR FROM floats", "max("],
     ["SELECT count(*) FROM floats GROUP BY d", "GROUP BY"],
+    ["SELECT d::VARCHAR, signbit(d), count(*) FROM floats GROUP BY ALL", "GROUP BY"],
     ["SELECT id FROM floats ORDER BY d DESC NULLS LAST, id LIMIT 2", "ORDER BY"],
     ["SELECT id FROM floats ORDER BY d NULLS FIRST, id LIMIT 3", "ORDER BY"],
   ])("%s", async (query, sent) => {

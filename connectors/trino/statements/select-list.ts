@@ -51,9 +51,20 @@ export async function partials(
   const outputs: Output[] = [];
   const keys: TrinoSql[] = [];
   for (const { column, bucket } of groups) {
-    const value = singleValue(columnOf(column));
-    outputs.push(output(bucket ? trino`min(${value})` : value, column.type));
-    keys.push(...(bucket ? await bucketKeys(bucket, value, columnOf(column), database) : [value]));
+    const source = columnOf(column);
+    const value = singleValue(source);
+    if (bucket) {
+      outputs.push(output(trino`min(${value})`, column.type));
+      keys.push(...(await bucketKeys(bucket, value, source, database)));
+    } else if (column.type === "double") {
+      // By its bits, since the rest of the query may tell -0 from 0.
+      const bits = trino`to_ieee754_64(${source.value(source.cell)})`;
+      outputs.push(output(trino`from_ieee754_64(${bits})`, column.type));
+      keys.push(bits);
+    } else {
+      outputs.push(output(value, column.type));
+      keys.push(value);
+    }
   }
   outputs.push(...measures.map((measure) => measureOutput(measure, columnOf)));
   return { outputs: outputs.length > 0 ? outputs : [output(trino`count(*)`, "long")], keys };
