@@ -40,14 +40,14 @@ export class Connections {
     const isConfigured = source.origin !== undefined;
     const secrets = isConfigured ? source.secrets : this.#secretBox.unseal(source.name, source.secrets);
     const settings = { ...source.settings, ...secrets, ...newSecrets };
-    type.checkSettings(settings, this.#shared.settings);
-    if (!isConfigured) for (const key of type.endpointKeys) this.#checkEndpoint(source, key);
+    const parsed = type.checkSettings(settings, this.#shared.settings);
+    if (!isConfigured) for (const key of type.endpointKeys) this.#checkEndpoint(source.name, parsed, key);
     return settings;
   }
 
-  #checkEndpoint({ name, settings }: DataSourceDefinition, key: string): void {
+  #checkEndpoint(name: string, settings: Fields, key: string): void {
     if (settings[key] === undefined) return;
-    const endpoint = new URL(String(settings[key]).trim());
+    const endpoint = new URL(String(settings[key]));
     if (isEndpointAllowed(endpoint, this.#shared.settings.allowed_endpoint_hosts)) return;
     throw invalidSettings([
       `[${key}] of data source [${name}] is not allowed: add "${hostAndPort(endpoint)}" to allowed_endpoint_hosts ` +

@@ -31,10 +31,12 @@ export const s3SourceType: SourceType = {
   endpointKeys: ["endpoint", "sts_endpoint"],
   hasIndices: false,
   checkSettings(settings, server) {
-    const isRefused = usesMachineCredentials(parseS3Settings(settings)) && !server.s3.managed_identity;
+    const parsed = parseS3Settings(settings);
+    const isRefused = usesMachineCredentials(parsed) && !server.s3.managed_identity;
     checkRules([
       isRefused && "the credentials of Sluice's own machine can be used only with s3.managed_identity: true",
     ]);
+    return { ...parsed };
   },
   checkDataset: (dataset) => parseFileDataset(dataset, "s3").echo,
   connect(_name, settings, shared) {
@@ -54,7 +56,10 @@ export const localSourceType: SourceType = {
   secretKeys: [],
   endpointKeys: [],
   hasIndices: false,
-  checkSettings: (settings) => checkRules(Object.keys(settings).map((key) => `unknown setting [${key}]`)),
+  checkSettings(settings) {
+    checkRules(Object.keys(settings).map((key) => `unknown setting [${key}]`));
+    return settings;
+  },
   checkDataset: (dataset) => parseFileDataset(dataset, "file").echo,
   connect(_name, _settings, shared) {
     const store = new LocalStore(shared.settings);

@@ -11,7 +11,8 @@ export interface SourceType {
   /** The settings that say where requests, and so credentials, go. */
   readonly endpointKeys: readonly string[];
   readonly hasIndices: boolean;
-  checkSettings(settings: Fields, server: Settings): void;
+  /** Gives the settings as `connect` will read them. */
+  checkSettings(settings: Fields, server: Settings): Fields;
   /** Gives the dataset's settings as they are to be stored. */
   checkDataset(dataset: DatasetDefinition): Fields | undefined;
   connect(name: string, settings: Fields, shared: SharedParts): Source;
