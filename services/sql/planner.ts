@@ -158,6 +158,13 @@ export class Planner {
     return this.#withItems(parsePlans(json));
   }
 
+  /** The plan of each statement as the binder leaves it. */
+  async bind(statements: Sql): Promise<Operator[] | Failure> {
+    const bound = sql`SELECT json_serialize_plan(${text(this.shortened(statements))}, optimize := false)`;
+    const [json = ""] = await this.#texts(bound, this.#definitions);
+    return parsePlans(json);
+  }
+
   async printAndPlan(node: Node): Promise<{ statement: Sql; plans: Operator[] | Failure }> {
     const both = sql`SELECT printed, ${planSql(sql`printed`)} FROM (SELECT ${printedSql(node)} AS printed)`;
     const [printed = "", json = ""] = await this.#texts(both, this.#definitions);

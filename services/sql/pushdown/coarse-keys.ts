@@ -8,7 +8,7 @@ import { type Functions, isAggregate, TABLE_FUNCTIONS } from "../syntax/function
 import { columnPath, descendants, functionName, isQuery, type Node, operandsOf, ownNodes } from "../syntax/tree.ts";
 import { ZONED_TIMESTAMP } from "../types.ts";
 import { type ComputedColumn, computedColumns } from "./computed-columns.ts";
-import { columnsIn, readsOnly } from "./from-clause.ts";
+import { readsOnly } from "./from-clause.ts";
 
 /** Columns of which a query sees less than their values, so that rows that differ in them may share a group. */
 export interface CoarseKeys {
@@ -66,9 +66,11 @@ export function implicitKeys(query: Node, functions: Functions): Node[] {
 
 /** Whatever may name the column, in the query or in one within it. */
 function mentionsOf({ name }: SqlColumn, nodes: readonly Node[]): Node[] {
-  return nodes.filter((node) =>
-    [...columnPath(node), ...(node.using_columns ?? [])].some((each) => folded(each) === folded(name)),
-  );
+  return nodes.filter((node) => namesIn(node).includes(folded(name)));
+}
+
+function namesIn(node: Node): string[] {
+  return [...columnPath(node), ...(node.using_columns ?? [])].map(folded);
 }
 
 function truncatedColumns(columns: readonly SqlColumn[], { query }: Reference): Map<SqlColumn, string> {
@@ -154,17 +156,23 @@ async function representedColumns(
     !descendants(node).some((part) => part.class === "WINDOW" || isAggregate(part, planner.functions));
   const outermost = descendants(reference.query, (node) => !isQuery(node) && !isWhole(node)).filter(isWhole);
   const nodes = descendants(reference.query);
-  const hiddenBy = (expressions: readonly Node[]): SqlColumn[] => {
+  const namesOutside = (expressions: readonly Node[]): Set<string> => {
     const inside = new Set(expressions.flatMap((each) => descendants(each)));
-    return [...new Set(expressions.flatMap((each) => columnsIn(each, reference)))].filter(
-      (column) => columns.includes(column) && mentionsOf(column, nodes).every((node) => inside.has(node)),
-    );
+    return new Set(nodes.filter((node) => !inside.has(node)).flatMap(namesIn));
   };
-  const candidates = hiddenBy(outermost);
-  const wanted = outermost.filter((each) => columnsIn(each, reference).some((column) => candidates.includes(column)));
+  const seen = namesOutside(outermost);
+  const hidden = new Set(columns.map(({ name }) => folded(name)).filter((name) => !seen.has(name)));
+  const wanted = outermost.filter((each) =>
+    descendants(each)
+      .flatMap(namesIn)
+      .some((name) => hidden.has(name)),
+  );
   const computed = await computedColumns(wanted.length > MOST_EXPRESSIONS ? [] : wanted, reference, planner);
   const keys = [...new Set(computed.values())];
+  const stillSeen = namesOutside([...computed.keys()]);
   return new Map(
-    hiddenBy([...computed.keys()]).map((column) => [column, keys.filter(({ inputs }) => inputs.includes(column))]),
+    [...new Set(keys.flatMap(({ inputs }) => inputs))]
+      .filter((column) => columns.includes(column) && !stillSeen.has(folded(column.name)))
+      .map((column) => [column, keys.filter(({ inputs }) => inputs.includes(column))]),
   );
 }

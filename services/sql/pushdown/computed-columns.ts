@@ -1,10 +1,11 @@
-import { identifier, printedByDuckDb, type Sql, sql } from "../../../connectors/contract/sql.ts";
+import { printedByDuckDb, type Sql, sql } from "../../../connectors/contract/sql.ts";
 import type { Planner } from "../planner.ts";
 import type { SqlColumn } from "../sources/columns.ts";
 import type { Reference } from "../sources/references.ts";
 import { descendants, type Node } from "../syntax/tree.ts";
 import { familyOf } from "../types.ts";
-import { columnsIn, readsOnly } from "./from-clause.ts";
+import { columnsBound, fromAlone } from "./columns-bound.ts";
+import { readsOnly } from "./from-clause.ts";
 
 /** An expression over one row of a reference, as if it were one more column. */
 export interface ComputedColumn extends SqlColumn {
@@ -30,9 +31,9 @@ export async function computedColumns(
   const printed = await planner.printExpressions(own);
   // This does not bind if one is no value of a row after all, as `unnest` and `grouping` are not.
   const probes = printed.map((each) => sql`first(TRY(${each}))`);
-  const described = await planner
-    .describe(sql`SELECT ${probes} FROM ${identifier(reference.placeholder)} AS ${identifier(reference.alias)}`)
-    .catch(() => []);
+  const described = await planner.describe(sql`SELECT ${probes} ${fromAlone(reference)}`).catch(() => undefined);
+  const inputs = described && (await columnsBound(printed, reference, planner));
+  if (!inputs) return new Map();
   const distinct = new Map<Sql, ComputedColumn>();
   return new Map(
     described.flatMap(({ typeName }, at): [Node, ComputedColumn][] => {
@@ -44,7 +45,7 @@ export async function computedColumns(
         list: false,
         origins: new Map(),
         sql: text,
-        inputs: columnsIn(node, reference),
+        inputs: inputs[at] as readonly SqlColumn[],
       };
       distinct.set(text, column);
       return [[node, column]];

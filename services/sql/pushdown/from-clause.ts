@@ -3,7 +3,7 @@ import { columnNamed } from "../sources/column-names.ts";
 import type { SqlColumn } from "../sources/columns.ts";
 import type { Reference } from "../sources/references.ts";
 import { isVolatile } from "../syntax/functions.ts";
-import { columnPath, descendants, isQuery, type Node } from "../syntax/tree.ts";
+import { childrenOf, columnPath, descendants, fromItems, type Node } from "../syntax/tree.ts";
 
 /** Whether each row that its query's FROM gives is made from one row of the reference, whatever its other rows are. */
 export function standsRowByRow(reference: Reference): boolean {
@@ -27,16 +27,28 @@ function liesUnder({ node, query }: Reference, asLeft: readonly string[], asRigh
   return !query.sample && node.column_name_alias?.length === 0 && holds(query.from_table);
 }
 
-/** Whether one row of the reference settles the expression's value. */
+/**
+ * Whether each name in the expression would mean the same with the reference alone in FROM, so that one of its rows
+ * settles the value. `columnsBound` then tells which columns it reads.
+ */
 export function readsOnly(expression: Node, reference: Reference): boolean {
-  const isOwn = (node: Node): boolean => {
+  function isOwn(node: Node, parameters: readonly string[]): boolean {
+    if (["SUBQUERY", "STAR", "POSITIONAL_REFERENCE"].includes(node.class ?? "")) return false;
+    if (node.syntax_type === "LAMBDA_KEYWORD") {
+      const declared = descendants(node.lhs as Node).flatMap(({ column_names = [] }) => column_names.map(folded));
+      // In `item.x`, a table of that name would win over the parameter.
+      const isTable = fromItems(reference.query).some(({ alias = "" }) => declared.includes(folded(alias)));
+      return !isTable && isOwn(node.expr as Node, [...parameters, ...declared]);
+    }
     const path = columnPath(node);
-    if (["SUBQUERY", "STAR", "POSITIONAL_REFERENCE", "LAMBDA"].includes(node.class ?? "")) return false;
-    return (
-      path.length === 0 || columnOf(path, reference) !== undefined || reference.clockWords.has(folded(path.join(".")))
-    );
-  };
-  return descendants(expression).every(isOwn) && !isVolatile(expression);
+    const isKnown =
+      path.length === 0 ||
+      parameters.includes(folded(path[0] as string)) ||
+      columnOf(path, reference) !== undefined ||
+      reference.clockWords.has(folded(path.join(".")));
+    return isKnown && childrenOf(node).every((child) => isOwn(child, parameters));
+  }
+  return isOwn(expression, []) && !isVolatile(expression);
 }
 
 /** Whether the node is sure to name a column of the query's own FROM, and not one of a query around it. */
@@ -48,17 +60,12 @@ export function namesOwnColumn(node: Node, query: Node, references: readonly Ref
   return own.some((reference) => columnOf([first, second], reference));
 }
 
-export function columnsIn(expression: Node, reference: Reference): SqlColumn[] {
-  return [...new Set(descendants(expression).flatMap((node) => columnOf(columnPath(node), reference) ?? []))];
-}
-
 /** The reference's column that a name in its own query means, or means a member of. */
 export function columnOf([first, second]: readonly string[], reference: Reference): SqlColumn | undefined {
   if (first === undefined) return undefined;
   if (second !== undefined)
     return folded(first) === folded(reference.alias) ? columnNamed(reference, second) : undefined;
-  const { from_table = {} } = reference.query;
-  const joins = descendants(from_table, (node) => !isQuery(node));
+  const joins = fromItems(reference.query);
   const isShared = joins.some(({ using_columns = [] }) => using_columns.map(folded).includes(folded(first)));
   // The right side of a SEMI or ANTI join is never this reference, so a name that it has means its own column.
   return isShared ? undefined : columnNamed(reference, first);

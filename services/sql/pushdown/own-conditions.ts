@@ -1,10 +1,11 @@
-import { identifier, joinSql, type Sql, sql } from "../../../connectors/contract/sql.ts";
+import { joinSql, type Sql, sql } from "../../../connectors/contract/sql.ts";
 import type { Planner } from "../planner.ts";
 import type { SqlColumn } from "../sources/columns.ts";
 import type { Reference } from "../sources/references.ts";
 import { descendants, isQuery, type Node } from "../syntax/tree.ts";
+import { columnsBound, fromAlone } from "./columns-bound.ts";
 import { type Condition, UNKNOWN } from "./conditions.ts";
-import { columnsIn, readsOnly, standsRowByRow } from "./from-clause.ts";
+import { readsOnly, standsRowByRow } from "./from-clause.ts";
 import type { Operator } from "./plan.ts";
 import { isTranslated } from "./predicates.ts";
 import { isRowWise, type Needs, PlanReader } from "./read-plan.ts";
@@ -21,20 +22,19 @@ export interface OwnCondition {
 
 /** The parts of its query's WHERE that can be applied to each batch of a reference as it arrives. */
 export async function ownConditionsOf(reference: Reference, planner: Planner): Promise<OwnCondition[]> {
-  const { query, placeholder, alias } = reference;
+  const { query } = reference;
   if (!query.where_clause || !standsRowByRow(reference)) return [];
   const own = conjunctsIn(query.where_clause).filter((conjunct) => readsOnly(conjunct, reference));
   if (own.length === 0) return [];
   const printed = await planner.printExpressions(own);
-  const probes = printed.map(
-    (condition) => sql`SELECT 1 FROM ${identifier(placeholder)} AS ${identifier(alias)} WHERE ${condition}`,
-  );
+  const columns = await columnsBound(printed, reference, planner);
+  const probes = printed.map((condition) => sql`SELECT 1 ${fromAlone(reference)} WHERE ${condition}`);
   const plans = await planner.plan(joinSql(probes, sql`;`));
-  if ("error" in plans) return [];
+  if (!columns || "error" in plans) return [];
   return own.map((conjunct, at) => ({
     node: conjunct,
     sql: printed[at] as Sql,
-    columns: columnsIn(conjunct, reference),
+    columns: columns[at] as readonly SqlColumn[],
     condition: conditionIn(plans[at] as Operator, reference),
   }));
 }
@@ -56,7 +56,7 @@ export function plannedConditionsOf({
     {
       node: where,
       sql: sql`true`,
-      columns: columnsIn(where, reference),
+      columns: [...new Set(conditions.flatMap(columnsTested))],
       condition: { kind: "and", operands: conditions },
     },
   ];
@@ -72,6 +72,11 @@ export function removeConditions(query: Node, own: readonly OwnCondition[]): voi
 
 function conjunctsIn(condition: Node): Node[] {
   return condition.type === "CONJUNCTION_AND" ? (condition.children ?? []).flatMap(conjunctsIn) : [condition];
+}
+
+function columnsTested(condition: Condition): SqlColumn[] {
+  if ("operands" in condition) return condition.operands.flatMap(columnsTested);
+  return "column" in condition ? [condition.column] : [];
 }
 
 function conditionIn(plan: Operator, reference: Reference): Condition {

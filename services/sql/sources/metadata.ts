@@ -4,7 +4,7 @@ import { folded } from "../../../connectors/support/folded.ts";
 import type { Compilation } from "../compilation.ts";
 import type { Planner } from "../planner.ts";
 import { problemAt } from "../syntax/problems.ts";
-import { columnPath, descendants, isQuery, type Node, ownNodes, replace } from "../syntax/tree.ts";
+import { columnPath, descendants, fromItems, isQuery, type Node, ownNodes, replace } from "../syntax/tree.ts";
 import { columnNamed } from "./column-names.ts";
 import { metadataColumn } from "./columns.ts";
 import type { BoundStatement, Reference } from "./references.ts";
@@ -111,8 +111,4 @@ async function spellOutRows(
 function nodesSeeing({ query, alias }: Reference): Node[] {
   const hasAlias = (item: Node): boolean => item.class === undefined && folded(item.alias ?? "") === folded(alias);
   return descendants(query, (node) => node !== query.cte_map && !fromItems(node).some(hasAlias));
-}
-
-function fromItems({ from_table }: Node): Node[] {
-  return from_table ? descendants(from_table, (node) => !isQuery(node)) : [];
 }

@@ -88,6 +88,8 @@ export interface Node {
   index?: number;
   /** A lambda's parameters. */
   lhs?: Node;
+  /** Tells a lambda from the `->` of JSON, which has the same class. */
+  syntax_type?: string;
   relation_name?: string;
   columns?: boolean;
   expr?: Node | null;
@@ -158,6 +160,11 @@ export function writtenLimit({ modifiers = [] }: Node): number | undefined {
 /** What belongs to this query itself, and not to one nested in it. */
 export function ownNodes(query: Node): Node[] {
   return descendants(query, (node) => !isQuery(node));
+}
+
+/** The tables and joins of its FROM, with their conditions. */
+export function fromItems({ from_table }: Node): Node[] {
+  return from_table ? descendants(from_table, (node) => !isQuery(node)) : [];
 }
 
 /** Turns `node` into `other`, at the same place in the user's text and with the same alias. */

@@ -273,7 +273,7 @@ test.each([
   ["SELECT lower(name), count(*) FROM people GROUP BY ALL", "name | by name: count"],
   ["SELECT median(age) FROM people", "age"],
   ["SELECT max(age * 2) FROM people", "age | by age: count"],
-  ["SELECT name, sum(age * id) FROM people GROUP BY 1", "name,age,id"],
+  ["SELECT name, sum(age * id) FROM people GROUP BY 1", "name,id,age"],
   ["SELECT n FROM (SELECT count(*) n, sum(age * id), max(name) FROM people)", "by : count"],
   ["SELECT pet FROM people JOIN pets ON owner = id", "id"],
   ["SELECT pet FROM pets WHERE EXISTS (FROM people WHERE id = owner)", "id"],

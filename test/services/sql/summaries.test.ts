@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import type { TableData } from "../../support/memory-table.ts";
+import { memoryTable, type TableData } from "../../support/memory-table.ts";
 import { runSql } from "../../support/sql.ts";
 
 const t: TableData = {
@@ -56,6 +56,19 @@ describe.each([true, false])("with pushdown %s", (pushdown) => {
     [`SELECT sum(length("localtime"::VARCHAR)) FROM t LEFT JOIN (SELECT 1 AS "localtime") ON true`, [4]],
   ])("a column hides the clock: %s", gives);
 
+  test.each([
+    ["SELECT count(*) FROM t WHERE list_filter([1, 3, 4], lambda id: id < n) = [1]", [2]],
+    ["SELECT count(*) FROM t, u WHERE list_filter([1, 3, 4], lambda n: n < id) = [1, 3]", [4]],
+    ["SELECT count(*) FROM t, u WHERE list_transform([n], lambda id: id + 1)[1] = id", [2]],
+    ["SELECT count(*) FROM t, u WHERE list_transform([{id: 4}], lambda x: x.id + n) = [5]", [3]],
+    ['SELECT count(*) FROM t, (SELECT \'{"a": 1}\'::JSON AS "user") WHERE ("user" -> \'a\')::INTEGER = n', [1]],
+  ])("a lambda's parameter hides a column only inside it: %s", gives);
+
+  test.each([
+    ["SELECT count(*) FROM t WHERE n % 2 = 1 OR z + NULL > 0 OR (false AND w = '1')", [3]],
+    ["SELECT sum(n + length(typeof(w))) FROM t", [39]],
+  ])("a batch has the columns that make no difference: %s", gives);
+
   test("the ORDER BY of a sum is computed", async () => {
     await expect(firstColumn("SELECT sum(z ORDER BY w::INTEGER) FROM t")).rejects.toThrow("'x'");
   });
@@ -64,4 +77,11 @@ describe.each([true, false])("with pushdown %s", (pushdown) => {
     const { columns } = await runSql("SELECT (SELECT max(id) FROM u)", { tables, pushdown });
     expect(columns.map(({ name }) => name)).toEqual(["(SELECT max(id) FROM u)"]);
   });
+});
+
+test("a condition with a lambda is applied to each batch, so that it can rule out partitions", async () => {
+  const table = memoryTable("t", { columns: { day: { type: "long", singleValued: true } }, rows: [[1], [2], [4]] });
+  const query = "SELECT sum(day) FROM t WHERE len(list_filter([1, 3], lambda item: item < day)) = 1";
+  expect((await runSql(query, { tables: { t: table } })).rows).toEqual([[2]]);
+  expect(table.requests[0].filters.map(({ kind }) => kind)).toEqual(["computed"]);
 });
