@@ -13,9 +13,9 @@ import { overlayOf } from "../parquet/overlay.ts";
 import { ParquetReader } from "../parquet/parquet-reader.ts";
 import { DriftCheck } from "../parquet/scan/drift-check.ts";
 import { TrinoClient } from "./client/trino-client.ts";
+import { type Family, familiesOf, type PinnedFile, total } from "./planning/families.ts";
 import { headStart } from "./planning/head-start.ts";
 import { type Part, planParts } from "./planning/plan-parts.ts";
-import { type Family, type SurveyedFile, survey, total } from "./planning/survey.ts";
 import { Declined } from "./planning/trino-column.ts";
 import { TableRegistry } from "./table-registry.ts";
 import { type Cluster, TrinoScans } from "./trino-scans.ts";
@@ -27,7 +27,7 @@ type Local = ScanExplanation["local"];
 interface HandOver {
   readonly families: readonly Family[];
   /** What Sluice reads itself first. */
-  readonly head: ReadonlySet<SurveyedFile>;
+  readonly head: ReadonlySet<PinnedFile>;
   /** For all the other files. */
   readonly parts: readonly Part[];
   /** The pruned size. */
@@ -158,7 +158,7 @@ class HandOverReader implements FormatReader {
     if (context.engine !== "trino" && scan.request.limit?.order.length === 0 && scan.openFilters.length === 0) {
       throw new Declined("any rows will do for its limit, so little is read");
     }
-    const families = await survey(this.#source, scan, ({ object }) => reader.open(object));
+    const families = await familiesOf(this.#source, scan, ({ object }) => reader.open(object));
     const files = families.flatMap((family) => family.files);
     const bytes = total(files, "bytes");
     checkSize(bytes);
@@ -170,7 +170,7 @@ class HandOverReader implements FormatReader {
   async #partsFor(
     scan: FileScan,
     families: readonly Family[],
-    isWanted: (file: SurveyedFile) => boolean,
+    isWanted: (file: PinnedFile) => boolean,
   ): Promise<Part[]> {
     const parts: Part[] = [];
     for (const family of families) {

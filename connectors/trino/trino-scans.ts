@@ -8,8 +8,8 @@ import type { TrinoAccess, TrinoClient } from "./client/trino-client.ts";
 import { TrinoError } from "./client/trino-error.ts";
 import { pageBatch } from "./page-batch.ts";
 import { folderOf } from "./planning/external-table.ts";
+import { total } from "./planning/families.ts";
 import type { Part } from "./planning/plan-parts.ts";
-import { total } from "./planning/survey.ts";
 import { firstUnseen } from "./statements/pinned-files.ts";
 import type { TableRegistry } from "./table-registry.ts";
 

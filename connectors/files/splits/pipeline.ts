@@ -3,35 +3,23 @@ import type { Batch } from "../../contract/table.ts";
 import { type Batching, type Gathered, gather } from "../../support/gather.ts";
 import { inParallel } from "../../support/in-parallel.ts";
 import { inRuns } from "../../support/in-runs.ts";
-import { sizeOf } from "../../support/ranges.ts";
 import { readAhead } from "../../support/read-ahead.ts";
 import { reduceRows } from "../../values/reduce-rows.ts";
-import { type DataFile, type FileScan, type FileSource, READ_ON, storedBytes } from "../file-format.ts";
+import { type FileScan, type FileSource, storedBytes } from "../file-format.ts";
 import { type Learnable, LearnedPruner } from "../learned/learned-pruner.ts";
 import { Learner } from "../remembered/learn.ts";
 import { Question } from "../remembered/question.ts";
 import { Recall, type Recallable } from "../remembered/recall.ts";
 import type { SideReader } from "../remembered/trial.ts";
-import { FactPartials } from "./fact-partials.ts";
 import { joinBatches } from "./join-batches.ts";
-import { type Candidate, originOf, type Split } from "./split.ts";
-import { MAX_TOP_ROWS, TopRows } from "./top-rows.ts";
-import { UnreadSplits } from "./unread-splits.ts";
-
-const FILES_AHEAD = 64;
+import { type Candidate, originOf } from "./split.ts";
+import { type Demand, SplitChooser, type SplitSource } from "./split-chooser.ts";
 
 /** What a format gives to one scan: its splits, and a way to read them in parts that batches can be made of. */
 export interface SplitReader<Kept extends Candidate, Part, Measure extends string>
-  extends Recallable<Kept>,
+  extends SplitSource<Kept>,
+    Recallable<Kept>,
     Learnable<Kept> {
-  /** Called for several files at once. Its result is called when the file's turn comes, and gives what pruning leaves. */
-  open(file: DataFile): Promise<() => readonly Kept[]>;
-  /** For a format whose splits have bounds: those of a file, at the least cost. A sorted limit then takes the best first. */
-  outline?(file: DataFile): Promise<readonly Kept[]>;
-  /** The split with no more than it takes to give `count` rows. */
-  leadingRows?(split: Kept, count: number): Promise<Kept>;
-  /** Told of each split that is not read after all. */
-  spare?(split: Pick<Split, "object" | "group">, why: "sort_order" | "answered"): void;
   partsOf(splits: AsyncIterable<Kept>, demand: Demand): AsyncIterable<Part>;
   batching(demand: Demand): Batching<Part, Measure>;
   /** As `Pace.mayRunAhead`. */
@@ -49,12 +37,6 @@ export type ReaderFor<Kept extends Candidate, Part, Measure extends string> = (
   source: FileSource,
   scan: FileScan,
 ) => SplitReader<Kept, Part, Measure>;
-
-export interface Demand {
-  /** Set when the scan may well end after about this many rows. */
-  readonly likelyRows: number | undefined;
-  readonly isBestFirst: boolean;
-}
 
 /** Numbers of splits. */
 export type Spared = Readonly<Record<"remembered" | "ruledOut", number>>;
@@ -79,11 +61,7 @@ export class SplitPipeline<Kept extends Candidate, Part, Measure extends string>
   readonly #reader: SplitReader<Kept, Part, Measure>;
   readonly #readerFor: ReaderFor<Kept, Part, Measure>;
   readonly #stop: () => void;
-  readonly #top: TopRows | undefined;
-  readonly #unread: UnreadSplits | undefined;
-  readonly #partials: FactPartials | undefined;
-  /** Set when this many rows that pass the filters are enough, whichever they are. */
-  readonly #anyRows: number | undefined;
+  readonly #chooser: SplitChooser<Kept>;
   #recall: Recall<Kept> | undefined;
   #learned: LearnedPruner<Kept> | undefined;
   #isFinished = false;
@@ -91,7 +69,6 @@ export class SplitPipeline<Kept extends Candidate, Part, Measure extends string>
   #choose: ((split: Kept) => Kept[]) | undefined;
 
   constructor(source: FileSource, scan: FileScan, readerFor: ReaderFor<Kept, Part, Measure>) {
-    const { limit, expectedRows } = scan.request;
     const { signal, stop } = stoppable(source.access.signal);
     const reader = readerFor(signal, source, scan);
     this.#source = source;
@@ -99,11 +76,8 @@ export class SplitPipeline<Kept extends Candidate, Part, Measure extends string>
     this.#reader = reader;
     this.#readerFor = readerFor;
     this.#stop = stop;
-    this.#top = reader.outline && limit && limit.count <= MAX_TOP_ROWS ? TopRows.of(scan) : undefined;
-    this.#unread = this.#top && new UnreadSplits(this.#top, (split) => reader.spare?.(split, "sort_order"));
-    this.#partials = FactPartials.of(scan);
-    this.#anyRows = limit?.order.length === 0 ? limit.count : undefined;
-    this.demand = { likelyRows: this.#anyRows ?? this.#top?.count ?? expectedRows, isBestFirst: !!this.#top };
+    this.#chooser = new SplitChooser(scan, reader);
+    this.demand = this.#chooser.demand;
   }
 
   async *batches(): AsyncGenerator<Batch, void> {
@@ -131,8 +105,8 @@ export class SplitPipeline<Kept extends Candidate, Part, Measure extends string>
     for await (const { isLast, fetched } of fetches) {
       for await (const batch of fetched.batches()) {
         if (batch.last && isLast && !reader.mustBeAskedToFinish?.()) return yield* this.#finish(batch);
-        await this.#top?.learnFrom(batch, this.#source.context.database);
-        if (batch.last && this.#unread?.isSettledBy(fetched.splits ?? [])) return yield* this.#finish(batch);
+        await this.#chooser.top?.learnFrom(batch, this.#source.context.database);
+        if (batch.last && this.#chooser.isSettledBy(fetched.splits ?? [])) return yield* this.#finish(batch);
         yield this.#reduced({ ...batch, last: false });
       }
     }
@@ -153,24 +127,10 @@ export class SplitPipeline<Kept extends Candidate, Part, Measure extends string>
 
   /** Those that have to be read, in the order in which they are. */
   async *splits(): AsyncGenerator<Kept, void> {
-    const [reader, top, recall, learned] = [this.#reader, this.#top, this.#recall, this.#learned];
-    let neededRows = this.#anyRows ?? Number.POSITIVE_INFINITY;
-    for await (const splits of this.#enumerate()) {
-      for (const split of top?.bestFirst(splits, (each) => top.factsOf(each)) ?? splits) {
-        const certainRows =
-          split.isCertain && split.rows ? Math.max(0, sizeOf(split.rows) - (split.deleted?.length ?? 0)) : 0;
-        if (top && !top.mayContend(top.factsOf(split))) reader.spare?.(split, "sort_order");
-        else if (this.#partials?.answers(split)) reader.spare?.(split, "answered");
-        else if (recall && (await this.#isSpared(split, recall))) continue;
-        else if (!recall && learned && (await learned.rulesOut(split))) continue;
-        else if (certainRows >= neededRows) return yield (await reader.leadingRows?.(split, neededRows)) ?? split;
-        else {
-          neededRows -= certainRows;
-          yield split;
-        }
-      }
-    }
-    yield* (await recall?.unanswered()) ?? [];
+    const [recall, learned] = [this.#recall, this.#learned];
+    const isSpared = recall ? (split: Kept) => this.#isSpared(split, recall) : learned?.rulesOut.bind(learned);
+    const isFilled = yield* this.#chooser.splits(this.#enumerate(), isSpared);
+    if (!isFilled) yield* (await recall?.unanswered()) ?? [];
   }
 
   /** The splits that neither facts nor learned filters rule out. It counts as a search of all of them. */
@@ -200,7 +160,7 @@ export class SplitPipeline<Kept extends Candidate, Part, Measure extends string>
   #question(): Question | undefined {
     const [source, scan] = [this.#source, this.#scan];
     // Which splits a sorted limit counts as scanned must not depend on what is remembered, where that could refuse it.
-    const mayBeRefused = this.#top && storedBytes(scan.files) > source.context.scanned.room;
+    const mayBeRefused = this.#chooser.top && storedBytes(scan.files) > source.context.scanned.room;
     return source.store.made && !mayBeRefused ? Question.of(source, scan) : undefined;
   }
 
@@ -229,43 +189,27 @@ export class SplitPipeline<Kept extends Candidate, Part, Measure extends string>
 
   /** Whether the split is remembered, or the remembered top rows or a learned filter leave it no chance. */
   async #isSpared(split: Kept, recall: Recall<Kept>): Promise<boolean> {
-    const top = this.#top;
+    const { top } = this.#chooser;
     const lookup = recall.lookUp(split);
     if (lookup && (await recall.answers(split, lookup))) return true;
     const news = top && recall.news();
     if (top && news) await top.learnFrom(news, this.#source.context.database);
     const isOutdone = !!top && !top.mayContend(top.factsOf(split));
-    if (isOutdone) this.#reader.spare?.(split, "sort_order");
+    if (isOutdone) this.#reader.outdone?.(split);
     else if (await this.#learned?.rulesOut(split)) return true;
     else if (lookup) recall.miss(split, lookup);
     return isOutdone;
   }
 
-  /** The splits of one file after another. */
   async *#enumerate(): AsyncGenerator<readonly Kept[], void> {
-    const { files, drift } = this.#scan;
-    const reader = this.#reader;
-    const mayStop = this.demand.likelyRows !== undefined;
-    const opened = readAhead(
-      this.#unread?.bestFilesFirst(files, async (file) => (await reader.outline?.(file)) ?? []) ?? files,
-      (file) => reader.open(file).catch((error) => (drift.skips(error) ? undefined : Promise.reject(error))),
-      { mayRunAhead: (waiting, taken) => waiting < FILES_AHEAD && (!mayStop || waiting < 2 * taken) },
-    );
-    let [count, enough] = [0, Number.POSITIVE_INFINITY];
-    for await (const take of opened) {
-      const splits = take?.() ?? [];
-      count++;
-      if (drift.outdated && mayStop) enough = Math.min(enough, count * READ_ON);
-      if (count >= enough) return;
-      yield this.#choose ? splits.flatMap(this.#choose) : splits;
-    }
+    for await (const splits of this.#chooser.enumerate()) yield this.#choose ? splits.flatMap(this.#choose) : splits;
   }
 
   *#finish(final?: Batch): Generator<Batch, void> {
     this.#isFinished = true;
     // What is said at the end speaks of a whole scan, which a reading on the side is not.
     if (!this.#choose) this.#reader.finish();
-    const [partials, remembered] = [this.#partials?.batch(), this.#recall?.batch()];
+    const [partials, remembered] = [this.#chooser.partials?.batch(), this.#recall?.batch()];
     const joined = remembered && final && !final.lists.includes(true) ? final : undefined;
     const known = [joined, partials, remembered].filter((batch) => batch !== undefined);
     if (final && !joined) yield known.length > 0 ? this.#reduced({ ...final, last: false }) : { ...final, last: true };

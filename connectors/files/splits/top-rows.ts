@@ -79,7 +79,11 @@ export class TopRows {
       return worst === undefined ? [] : { rows, worst };
     });
     ranked.sort((a, b) => this.#compare(a.worst, b.worst));
-    const last = leading(ranked, this.count).at(-1);
+    let missing = this.count;
+    const last = ranked.find(({ rows }) => {
+      missing -= rows;
+      return missing <= 0;
+    });
     if (last) this.#contender = this.#asGoodAs(last.worst);
   }
 
@@ -120,17 +124,4 @@ export class TopRows {
     if (nullsFirst) operands.push({ kind: "null", column, negated: false });
     return { kind: "or", operands };
   }
-}
-
-/** The fewest leading splits that hold `count` rows, or none if all of them do not. */
-export function leading<Counted extends { readonly rows: number }>(
-  splits: readonly Counted[],
-  count: number,
-): Counted[] {
-  let missing = count;
-  const last = splits.findIndex(({ rows }) => {
-    missing -= rows;
-    return missing <= 0;
-  });
-  return splits.slice(0, last + 1);
 }

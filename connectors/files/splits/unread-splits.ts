@@ -6,6 +6,15 @@ import type { ColumnFacts } from "../pruning/column-facts.ts";
 import type { Candidate, Split } from "./split.ts";
 import type { TopRows } from "./top-rows.ts";
 
+export interface Outliner<Kept extends Candidate = Candidate> {
+  /** For a format whose splits have bounds: those of a file, at the least cost. A sorted limit then takes the best first. */
+  outline?(file: DataFile): Promise<readonly Kept[]>;
+  /** Told of each split that is not read after all, as it sorts too late. */
+  outdone?(split: Pick<Split, "object" | "group">): void;
+  /** Another engine reads the rows, so only facts can settle a sorted limit. No split may have deleted rows. */
+  readonly isReadElsewhere?: boolean;
+}
+
 interface Unread extends Pick<Split, "object" | "group"> {
   /** Of the first sort key. */
   readonly facts: ColumnFacts;
@@ -14,30 +23,31 @@ interface Unread extends Pick<Split, "object" | "group"> {
 /** The splits of a sorted limit that have not been read, and could still hold one of its rows. */
 export class UnreadSplits {
   readonly #top: TopRows;
-  readonly #spare: (split: Unread) => void;
+  readonly #source: Outliner;
   /** By file, and by the split's first row. */
   readonly #unread = new Map<StoredObject, Map<number | undefined, Unread>>();
 
-  constructor(top: TopRows, spare: (split: Unread) => void) {
+  constructor(top: TopRows, source: Outliner) {
     this.#top = top;
-    this.#spare = spare;
+    this.#source = source;
   }
 
   /** It takes the outline of every file. Each is judged when its turn comes, by the rows found until then. */
-  async *bestFilesFirst(
-    files: readonly DataFile[],
-    outline: (file: DataFile) => Promise<readonly Split[]>,
-  ): AsyncGenerator<DataFile, void> {
+  async *bestFilesFirst(files: readonly DataFile[]): AsyncGenerator<DataFile, void> {
     const top = this.#top;
+    const certain: { rows: number; facts: ColumnFacts }[] = [];
     const ranked = await inParallel(files, async (data) => {
-      const splits = (await outline(data)).map((split): Unread => {
+      const splits = ((await this.#source.outline?.(data)) ?? []).map((split): Unread => {
         // A copy, so that no footer is held.
         const group = split.group && { firstRow: split.group.firstRow, rows: split.group.rows };
-        return { object: data.object, group, facts: top.factsOf(split) };
+        const facts = top.factsOf(split);
+        if (group && split.isCertain) certain.push({ rows: group.rows, facts });
+        return { object: data.object, group, facts };
       });
       this.#unread.set(data.object, new Map(splits.map((each) => [each.group?.firstRow, each])));
       return { data, best: top.bestFirst(splits, ({ facts }) => facts)[0]?.facts };
     });
+    if (this.#source.isReadElsewhere) top.learnFromFacts(certain);
     for (const { data, best } of top.bestFirst(ranked, (file) => file.best)) {
       if (best === undefined || this.#contends(data.object)) yield data;
       else this.#passOver(data.object);
@@ -61,7 +71,7 @@ export class UnreadSplits {
   }
 
   #passOver(object: StoredObject): void {
-    for (const split of this.#unread.get(object)?.values() ?? []) this.#spare(split);
+    for (const split of this.#unread.get(object)?.values() ?? []) this.#source.outdone?.(split);
     this.#unread.delete(object);
   }
 }

@@ -3,8 +3,9 @@ import type { Batch } from "../../contract/table.ts";
 import { uncheckedColumns } from "../../files/conversion/convert-rows.ts";
 import { ErrorPolicy } from "../../files/conversion/error-policy.ts";
 import type { DataFile, FileScan, FileSource } from "../../files/file-format.ts";
-import type { Demand, Fetched, SplitReader } from "../../files/splits/pipeline.ts";
+import type { Fetched, SplitReader } from "../../files/splits/pipeline.ts";
 import type { Split } from "../../files/splits/split.ts";
+import type { Demand } from "../../files/splits/split-chooser.ts";
 import type { Batching } from "../../support/gather.ts";
 import { intersect } from "../../support/ranges.ts";
 import { fieldsOf } from "../columns/layout.ts";
@@ -21,7 +22,7 @@ import { materialiseLate } from "./late-materialisation.ts";
 import { makeReadable } from "./readable-rows.ts";
 import { narrow, type Selection, withDeletes } from "./selection.ts";
 import { Selector } from "./selector.ts";
-import type { Fate, Tally } from "./tally.ts";
+import type { Tally } from "./tally.ts";
 
 const BATCHES_AHEAD = 2;
 
@@ -83,8 +84,12 @@ export class ParquetScan implements SplitReader<Selection, Selection, Measure> {
     );
   }
 
-  spare(split: Pick<Split, "object" | "group">, why: Fate): void {
-    this.#tally.note(split, why);
+  outdone(split: Pick<Split, "object" | "group">): void {
+    this.#tally.note(split, "sort_order");
+  }
+
+  answered(selection: Selection): void {
+    this.#tally.note(selection, "answered");
   }
 
   readingOf({ route, layout }: Selection): string | undefined {

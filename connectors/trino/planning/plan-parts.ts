@@ -7,13 +7,13 @@ import { PATH, pinSql, whyUnreachable, witnessSql } from "../statements/pinned-f
 import { type ScanStatement, scanStatement } from "../statements/scan-statement.ts";
 import { fromJson, quoted, type TrinoSql, trino, varchar } from "../trino-sql.ts";
 import { clashingName, type ExternalTable, externalTable } from "./external-table.ts";
-import type { Extent, Family, SurveyedFile } from "./survey.ts";
+import type { Extent, Family, PinnedFile } from "./families.ts";
 import { Declined, storedColumn, type TrinoColumn, trinoTypeOf, trinoValue } from "./trino-column.ts";
 
 /** As many files of one schema as fit in a statement. */
 export interface Part {
   readonly table: ExternalTable;
-  readonly files: readonly SurveyedFile[];
+  readonly files: readonly PinnedFile[];
   readonly statement: ScanStatement;
   sql(): TrinoSql;
   witness(): TrinoSql;
@@ -41,23 +41,23 @@ export async function planParts(
       return { ...stored, cell: trino`c${at}`, read: () => stored.cell };
     }
     const type = trinoTypeOf(column);
-    const valueIn = ({ data }: SurveyedFile): Scalar | null => {
+    const valueIn = ({ data }: PinnedFile): Scalar | null => {
       const value = origin.kind === "constant" ? (data.constants[origin.index] ?? null) : null;
       return value === null ? null : trinoValue(value, column.type);
     };
-    const read = (files: readonly SurveyedFile[]): TrinoSql => trino`CAST(${perFileText(files, valueIn)} AS ${type})`;
+    const read = (files: readonly PinnedFile[]): TrinoSql => trino`CAST(${perFileText(files, valueIn)} AS ${type})`;
     return { column, extent, cell: trino`c${at}`, list: false, value: (value) => value, read };
   });
 
   const { catalog, schema, max_statement_length: longest } = settings;
   const name = quoted(catalog, schema, table.name);
   const statement = await scanStatement(scan, inputs, longest / 2, source.context.database);
-  const over = (files: readonly SurveyedFile[]): TrinoSql => {
+  const over = (files: readonly PinnedFile[]): TrinoSql => {
     const cells = inputs.map(({ cell, read }) => trino`${read(files)} AS ${cell}`);
     const selected = cells.length > 0 ? cells : trino`true AS present`;
     return statement.over(trino`SELECT ${selected} FROM ${name} WHERE ${pinSql(files)}`);
   };
-  const fits = (files: readonly SurveyedFile[]): boolean =>
+  const fits = (files: readonly PinnedFile[]): boolean =>
     files.length <= MAX_FILES_IN_STATEMENT && Math.max(over(files).length, witnessSql(name, files).length) <= longest;
   return halvedUntil(fits, family.files).map((files) => ({
     table,
@@ -70,7 +70,7 @@ export async function planParts(
 
 interface Input extends TrinoColumn {
   /** What the statement selects as `cell` from these files. */
-  read(files: readonly SurveyedFile[]): TrinoSql;
+  read(files: readonly PinnedFile[]): TrinoSql;
 }
 
 function checkFiles({ layout, first, files }: Family): void {
@@ -97,7 +97,7 @@ function checkFiles({ layout, first, files }: Family): void {
 }
 
 /** A partition or metadata value, which Sluice has worked out for each file. */
-function perFileText(files: readonly SurveyedFile[], valueIn: (file: SurveyedFile) => Scalar | null): TrinoSql {
+function perFileText(files: readonly PinnedFile[], valueIn: (file: PinnedFile) => Scalar | null): TrinoSql {
   const texts = files.map((file) => [file.data.object.uri, valueIn(file)?.toString() ?? null] as const);
   const first = texts[0]?.[1] ?? null;
   if (texts.every(([, text]) => text === first)) return first === null ? trino`NULL` : varchar(first);
@@ -105,9 +105,9 @@ function perFileText(files: readonly SurveyedFile[], valueIn: (file: SurveyedFil
 }
 
 function halvedUntil(
-  fits: (files: readonly SurveyedFile[]) => boolean,
-  files: readonly SurveyedFile[],
-): (readonly SurveyedFile[])[] {
+  fits: (files: readonly PinnedFile[]) => boolean,
+  files: readonly PinnedFile[],
+): (readonly PinnedFile[])[] {
   if (fits(files)) return [files];
   if (files.length === 1) throw new Declined("the statement for one file does not fit in [trino.max_statement_length]");
   const half = Math.ceil(files.length / 2);

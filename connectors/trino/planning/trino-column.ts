@@ -18,7 +18,7 @@ import { keepsOrder } from "../../parquet/pruning/statistics.ts";
 import { type InstantType, isInstant, NANOS_PER_STEP, nanosPerUnit, TICKS } from "../../values/dates/instant.ts";
 import { floorDivided, type TrinoSql, trino } from "../trino-sql.ts";
 import type { ExternalTable } from "./external-table.ts";
-import type { Extent } from "./survey.ts";
+import type { Extent } from "./families.ts";
 
 /** Trino cannot do this as Sluice does. The message says why, for explain. */
 export class Declined extends Error {}

@@ -1,7 +1,7 @@
 import type { StoredObject } from "../../storage/object-store.ts";
 import { SECOND } from "../../values/dates/instant.ts";
 import { digest, FOLDER, folderOf } from "../planning/external-table.ts";
-import type { SurveyedFile } from "../planning/survey.ts";
+import type { PinnedFile } from "../planning/families.ts";
 import { quoted, type TrinoSql, trino, varchar } from "../trino-sql.ts";
 import { allOf } from "./filter-sql.ts";
 
@@ -18,7 +18,7 @@ export function whyUnreachable({ uri, key, modified }: StoredObject): string | u
 }
 
 /** Admits these versions of these files, and nothing else that their folders hold by now. */
-export function pinSql(files: readonly SurveyedFile[]): TrinoSql {
+export function pinSql(files: readonly PinnedFile[]): TrinoSql {
   const unit = timeUnitOf(files);
   return allOf([
     ...pathTests(files),
@@ -32,14 +32,14 @@ export function pinSql(files: readonly SurveyedFile[]): TrinoSql {
  * the scan, and gives each file's size, time and rows. A file that is as listed now was so then.
  * It filters by path alone, which Trino judges once for a page and not for each row.
  */
-export function witnessSql(table: TrinoSql, files: readonly SurveyedFile[]): TrinoSql {
+export function witnessSql(table: TrinoSql, files: readonly PinnedFile[]): TrinoSql {
   const facts = [SIZE, modifiedSql(timeUnitOf(files)), trino`count(*)`].map((fact) => trino`CAST(${fact} AS varchar)`);
   const where = allOf(pathTests(files));
   return trino`SELECT ${PATH}, ${facts} FROM ${table} WHERE ${where} GROUP BY ${PATH}, ${SIZE}, ${MODIFIED}`;
 }
 
 /** The first file for which the rows of `witnessSql` do not vouch. */
-export function firstUnseen(files: readonly SurveyedFile[], witnessed: readonly string[][]): StoredObject | undefined {
+export function firstUnseen(files: readonly PinnedFile[], witnessed: readonly string[][]): StoredObject | undefined {
   const unit = timeUnitOf(files);
   const seen = new Map(witnessed.map(([path, ...facts]) => [path, facts.join()]));
   return files.find(({ data: { object }, rows }) => {
@@ -48,7 +48,7 @@ export function firstUnseen(files: readonly SurveyedFile[], witnessed: readonly 
 }
 
 /** Some stores list milliseconds, but give only seconds for an object that is asked for by name. */
-function timeUnitOf(files: readonly SurveyedFile[]): number {
+function timeUnitOf(files: readonly PinnedFile[]): number {
   return files.some(({ data }) => (data.object.modified ?? 0) % SECOND === 0) ? SECOND : 1;
 }
 
@@ -56,17 +56,13 @@ function modifiedSql(unit: number): TrinoSql {
   return trino`CAST(to_unixtime(${MODIFIED}) * ${SECOND} AS bigint) / ${unit}`;
 }
 
-function pathTests(files: readonly SurveyedFile[]): TrinoSql[] {
+function pathTests(files: readonly PinnedFile[]): TrinoSql[] {
   return [
     among(quoted(FOLDER), files, (object) => varchar(digest(folderOf(object)))),
     among(PATH, files, ({ uri }) => varchar(uri)),
   ];
 }
 
-function among(
-  value: TrinoSql,
-  files: readonly SurveyedFile[],
-  literalOf: (object: StoredObject) => TrinoSql,
-): TrinoSql {
+function among(value: TrinoSql, files: readonly PinnedFile[], literalOf: (object: StoredObject) => TrinoSql): TrinoSql {
   return trino`${value} IN (${[...new Set(files.map(({ data }) => literalOf(data.object)))]})`;
 }

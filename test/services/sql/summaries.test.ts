@@ -80,7 +80,8 @@ describe.each([true, false])("with pushdown %s", (pushdown) => {
 });
 
 test("a condition with a lambda is applied to each batch, so that it can rule out partitions", async () => {
-  const table = memoryTable("t", { columns: { day: { type: "long", singleValued: true } }, rows: [[1], [2], [4]] });
+  const table = memoryTable("t", { columns: { day: "long" }, rows: [[1], [2], [4]] });
+  Object.assign(table.columns[0], { singleValued: true });
   const query = "SELECT sum(day) FROM t WHERE len(list_filter([1, 3], lambda item: item < day)) = 1";
   expect((await runSql(query, { tables: { t: table } })).rows).toEqual([[2]]);
   expect(table.requests[0].filters.map(({ kind }) => kind)).toEqual(["computed"]);
