@@ -54,8 +54,9 @@ export async function addMetadata(
 /** The metadata that its own query names, or that a subquery names with its alias. */
 function namedMetadata(reference: Reference): string[] {
   const { query, alias } = reference;
+  const naming = descendants(query).filter((node) => node.using_columns || columnPath(node).length > 0);
   const own = new Set(ownNodes(query));
-  const names = descendants(query).flatMap((node) => {
+  const names = naming.flatMap((node) => {
     const [first = "", second] = columnPath(node).map(folded);
     if (second !== undefined && first === folded(alias)) return second;
     return own.has(node) ? [first, ...(node.using_columns ?? []).map(folded)] : [];

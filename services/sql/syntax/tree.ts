@@ -102,22 +102,26 @@ export interface Node {
 const HOMES_OF_FUNCTIONS = new Set(["main", "system", "system.main"]);
 
 export function childrenOf(node: Node): Node[] {
-  return addNodes(Object.values(node), []);
+  return addChildren(node, []);
 }
 
-function addNodes(values: readonly unknown[], nodes: Node[]): Node[] {
-  for (const value of values) {
-    if (Array.isArray(value)) addNodes(value, nodes);
-    else if (typeof value === "object" && value?.constructor === Object) nodes.push(value);
-  }
+/** Every stage walks the tree, so this makes no array of its own. */
+function addChildren(node: Node, nodes: Node[]): Node[] {
+  for (const key in node) addNodes(node[key as keyof Node], nodes);
   return nodes;
+}
+
+function addNodes(value: unknown, nodes: Node[]): void {
+  if (typeof value !== "object" || value === null) return;
+  if (Array.isArray(value)) for (const item of value) addNodes(item, nodes);
+  else if (value.constructor === Object) nodes.push(value);
 }
 
 /** The node and all beneath it, parents first. It does not look inside a node for which `enters` is false. */
 export function descendants(root: Node, enters: (node: Node) => boolean = () => true): Node[] {
   const found = [root];
   for (const node of found) {
-    if (node === root || enters(node)) for (const child of childrenOf(node)) found.push(child);
+    if (node === root || enters(node)) addChildren(node, found);
   }
   return found;
 }
