@@ -1,29 +1,25 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { type ColumnType, SQL_TYPES } from "../contract/column.ts";
 import { SluiceError } from "../contract/errors.ts";
 import type { SpoolFile } from "../contract/query-context.ts";
 import { filePath, type Sql, sql } from "../contract/sql.ts";
 import type { Batch } from "../contract/table.ts";
-import { type ConvertedRows, convertRows, type RawColumn, uncheckedColumns } from "../files/conversion/convert-rows.ts";
-import { convertValueSql, strictnessOf } from "../files/conversion/convert-value.ts";
+import { type ConvertedRows, convertRows, uncheckedColumns } from "../files/conversion/convert-rows.ts";
+import { convertValueSql } from "../files/conversion/convert-value.ts";
 import { ErrorPolicy, type RowProblem } from "../files/conversion/error-policy.ts";
-import type { DataFile, FileScan, FileSource, StoredColumn } from "../files/file-format.ts";
+import type { DataFile, FileScan, FileSource } from "../files/file-format.ts";
 import { seeksAnything } from "../files/schema/sought-columns.ts";
 import { placeIn, UnreadableFileError } from "../files/unreadable-file.ts";
-import { Omissions } from "../support/omissions.ts";
 import { spoolFile, withSpooledParts } from "../support/spool-parts.ts";
-import { once } from "../values/once.ts";
-import { scalarSql } from "../values/scalar.ts";
 import type { Extract, ExtractPlan } from "./extraction/extract.ts";
 import { extractFile, readExtractSql } from "./extraction/extract-file.ts";
-import { finishSql } from "./extraction/kinds.ts";
 import { planExtraction } from "./extraction/plan-extraction.ts";
 import { emptyPiece, type FilePiece, textBytesOf } from "./file-piece.ts";
 import type { JobRunner } from "./jobs/job-runner.ts";
 import { syntaxScanOf, type TextScan } from "./jobs/jobs.ts";
 import type { Lines } from "./lines.ts";
 import { EMPTY_ROWS, type ParseState, readParsedSql } from "./parse-pieces.ts";
+import { EVERY_COLUMN, PieceColumns, type Shown, withNulls } from "./piece-columns.ts";
 import { planSifting } from "./sifting/plan-sifting.ts";
 import { Sieve } from "./sifting/sieve.ts";
 import type { Warnings } from "./text-file.ts";
@@ -41,14 +37,6 @@ interface Part {
 
 export type DecodedRows = Pick<ConvertedRows, "sql" | "lists" | "release" | "rows"> & Pick<Batch, "omitted">;
 
-/** The columns that DuckDB gets to see of some pieces. */
-interface Shown extends Pick<Batch, "omitted"> {
-  /** By a column's place among those that are read. */
-  has(column: number): boolean;
-}
-
-const EVERY_COLUMN: Shown = { has: () => true };
-
 type Converted = ConvertedRows & DecodedRows;
 
 /** Turns the pieces of one scan into converted rows. */
@@ -60,9 +48,7 @@ export class PieceDecoder {
   readonly #syntax: SyntaxScan;
   readonly #policy: ErrorPolicy;
   readonly #filled: boolean[];
-  readonly #omissions: Omissions;
-  /** For each column of the request, its place among those that are read. A constant has none. */
-  readonly #places: readonly (number | undefined)[];
+  readonly #cells: PieceColumns;
   readonly #sieve: Sieve | undefined;
   /** The topics of the warnings that were given, and the columns that were reported. */
   readonly #told = new Set<string>();
@@ -89,9 +75,7 @@ export class PieceDecoder {
     this.#syntax = syntaxScanOf(runner.syntax, runner.source, this.#text);
     this.#parsed = { lists: columns.map(() => false) };
     this.#filled = delivered.map(() => false);
-    this.#omissions = new Omissions(scan.request);
-    let place = 0;
-    this.#places = scan.origins.map(({ kind }) => (kind === "stored" ? place++ : undefined));
+    this.#cells = new PieceColumns(source, scan, columns, this.#syntax);
   }
 
   /** How many columns are read. */
@@ -211,7 +195,7 @@ export class PieceDecoder {
       .catch((error) => (mayPart && error instanceof UnreadableFileError ? undefined : Promise.reject(error)));
     if (!parsed || (mayPart && this.#areNew(parsed.warnings))) return undefined;
     this.#parsed = { lists: parsed.lists, emptyRow: parsed.emptyRow };
-    const shown = this.#shown((at) => parsed.filled[at] === true);
+    const shown = this.#cells.shown((at) => parsed.filled[at] === true);
     const converted = await withSpooledParts(this.#source.context.spool, [[parsed.bytes]], ([path = ""]) =>
       this.#convert(readParsedSql(path, parsed, shown.has), files, shown, { place: [sql`part`, sql`line`] }),
     );
@@ -261,7 +245,7 @@ export class PieceDecoder {
   /** Nothing in these pieces can be bad, so the engine reads their file itself. */
   async #decodeSettled(pieces: readonly FilePiece[], plan: ExtractPlan): Promise<DecodedRows> {
     const { spooled, files, shown } = await this.#spoolExtracts(pieces, plan);
-    const cells = [...this.#deliveredColumns(files, plan, shown)].map(
+    const cells = [...this.#cells.delivered(files, plan, shown)].map(
       ([at, { sql: cell, convert }]) => sql`${convert ? convertValueSql(cell, convert.conversion) : cell} AS c${at}`,
     );
     const rows = pieces.reduce((sum, { extract }) => sum + (extract?.rows ?? 0), 0);
@@ -269,7 +253,7 @@ export class PieceDecoder {
     this.#policy.record(rows, 0, []);
     return {
       sql: sql`SELECT ${cells.length > 0 ? cells : sql`true AS present`} FROM ${readExtractSql(spooled.path)}`,
-      lists: this.#places.map(() => false),
+      lists: this.#cells.places.map(() => false),
       omitted: shown.omitted,
       release: () => spooled.release(),
       rows,
@@ -287,7 +271,7 @@ export class PieceDecoder {
   ): Promise<{ spooled: SpoolFile; files: DataFile[]; shown: Shown }> {
     const parts = this.#partsOf(pieces);
     const extracts = parts.map((part) => part.pieces.map(({ extract }) => extract as Extract));
-    const shown = this.#shown((at) => pieces.some(({ extract }) => extract?.filled[at]));
+    const shown = this.#cells.shown((at) => pieces.some(({ extract }) => extract?.filled[at]));
     const spooled = await spoolFile(this.#source.context.spool, extractFile(kinds, extracts, shown.has), "parquet");
     return { spooled, shown, files: parts.map(({ file }) => file) };
   }
@@ -310,14 +294,6 @@ export class PieceDecoder {
     });
   }
 
-  #shown(isFilled: (column: number) => boolean): Shown {
-    const places = this.#places;
-    const omitted = this.#omissions.next((at) => places[at] === undefined || isFilled(places[at]));
-    if (!omitted) return EVERY_COLUMN;
-    const given = new Set(places.filter((_, at) => !omitted[at]));
-    return { omitted, has: (column) => given.has(column) || isFilled(column) };
-  }
-
   #partsOf(pieces: readonly FilePiece[]): Part[] {
     const parts: Part[] = [];
     for (const piece of pieces) {
@@ -337,7 +313,7 @@ export class PieceDecoder {
     shown: Shown,
     { place = [], plan }: { place?: readonly Sql[]; plan?: ExtractPlan },
   ): Promise<Converted> {
-    const given = this.#deliveredColumns(files, plan, shown);
+    const given = this.#cells.delivered(files, plan ?? this.#parsed, shown);
     const [positions, columns] = [[...given.keys()], [...given.values()]];
     const checked = [...this.#text.columns.keys()].slice(this.#filled.length).filter(shown.has);
     const keepsNulls = positions.map((at, nth) => {
@@ -349,7 +325,7 @@ export class PieceDecoder {
         from,
         columns: [
           ...columns.map((column, nth) => (keepsNulls[nth] ? withNulls(column) : column)),
-          ...checked.map((at) => this.#storedColumn(at, plan)),
+          ...checked.map((at) => this.#cells.stored(at, plan ?? this.#parsed)),
           ...columns.filter((_, nth) => keepsNulls[nth]),
         ],
         delivered: positions,
@@ -360,58 +336,12 @@ export class PieceDecoder {
       this.#policy,
       this.#scan.drift,
     );
-    const lists = this.#places.map(() => false);
+    const lists = this.#cells.places.map(() => false);
     for (const [nth, at] of positions.entries()) {
       lists[at] = converted.lists[nth] === true || keepsNulls[nth] === true;
-      const read = this.#places[at];
+      const read = this.#cells.places[at];
       if (read !== undefined && converted.filled[nth]) this.#filled[read] = true;
     }
     return { ...converted, lists, omitted: shown.omitted };
   }
-
-  /** By their places in the request. */
-  #deliveredColumns(files: readonly DataFile[], plan: ExtractPlan | undefined, shown: Shown): Map<number, RawColumn> {
-    const { origins, request } = this.#scan;
-    const columns = new Map<number, RawColumn>();
-    for (const [at, origin] of origins.entries()) {
-      if (shown.omitted?.[at]) continue;
-      if (origin.kind === "stored") columns.set(at, this.#storedColumn(this.#places[at] as number, plan));
-      else columns.set(at, this.#constantColumn(files, origin.index, request.columns[at]?.type ?? "null"));
-    }
-    return columns;
-  }
-
-  #storedColumn(at: number, plan: ExtractPlan | undefined): RawColumn {
-    const kind = plan?.kinds[at];
-    const finished = kind && finishSql(sql`t${at}`, kind);
-    if (finished) return { sql: finished, list: false };
-    return this.#textColumn(this.#text.columns[at] as StoredColumn, at, !plan && this.#parsed.lists[at] === true);
-  }
-
-  #textColumn(stored: StoredColumn, at: number, list: boolean): RawColumn {
-    const { settings } = this.#source;
-    const clean = (value: Sql): Sql => this.#syntax.cleanSql(value, stored);
-    const conversion = {
-      from: "keyword",
-      to: stored.column.type,
-      format: stored.format ?? settings.datetime_format,
-      decimalSeparator: settings.decimal_separator,
-      ...strictnessOf(stored),
-    } as const;
-    const cell = list ? sql`list_transform(t${at}, lambda raw: ${clean(sql`raw`)})` : clean(sql`t${at}`);
-    return { sql: cell, list, convert: { stored, conversion } };
-  }
-
-  #constantColumn(files: readonly DataFile[], index: number, type: ColumnType): RawColumn {
-    const values = files.map(({ constants }) => scalarSql(constants[index] ?? null, type));
-    const uniform = values.every((value) => value === values[0]);
-    return { sql: uniform ? (values[0] as Sql) : sql`([${values}]::${SQL_TYPES[type]}[])[part + 1]`, list: false };
-  }
-}
-
-/** A list in its final type, with the nulls that keep it in step with its siblings. Its values are checked apart. */
-function withNulls({ sql: cell, convert }: RawColumn): RawColumn {
-  const member = convert ? convertValueSql(sql`member`, convert.conversion) : sql`member`;
-  const list = sql`list_transform(${cell}, lambda member: ${member})`;
-  return { sql: once(list, (values) => sql`CASE WHEN list_count(${values}) > 0 THEN ${values} END`), list: false };
 }
