@@ -63,6 +63,8 @@ export interface ComputedPredicate {
    * `cells` says how to read each of `columns` in `rows`.
    */
   keep(rows: Sql, cells: readonly Cell[]): Sql;
+  /** Per column, whether a batch may omit it all the same. `keep` then gets a cell that `isEmpty`. */
+  readonly optional?: readonly boolean[];
   /** The same condition, with no `computed` part, for rows in which no cell has several values. */
   readonly whenSingle?: Predicate;
   /** What every row that passes has. */
@@ -104,6 +106,8 @@ export const NO_NEED: Need = { least: 0, of: [] };
 export interface Cell {
   readonly sql: Sql;
   readonly list: boolean;
+  /** It is known to be NULL in every row. */
+  readonly isEmpty?: boolean;
 }
 
 export const ALWAYS: Predicate = { kind: "and", operands: [] };

@@ -101,7 +101,7 @@ export interface ColumnSearch {
 export interface ScanRequest {
   /** Delivered as `c0`, `c1`, … Includes all that the other fields name. May be empty, when only the row count matters. */
   readonly columns: readonly Column[];
-  /** If set, a batch may omit a column that is null in all its rows, unless this or another field names it. */
+  /** If set, a batch may omit a column that is null in all its rows, unless this or another field needs it. */
   readonly required?: readonly Column[] | undefined;
   /** Every row for which all of these hold must be delivered. Other rows may be. */
   readonly filters: readonly Predicate[];
@@ -226,7 +226,7 @@ export interface Batch {
   /** Per column, whether it is null in every row and `sql` lacks it. See `ScanRequest.required`. */
   readonly omitted?: readonly boolean[] | undefined;
   /**
-   * The same rows with only the request's required columns, which DuckDB plans sooner. It holds only while `sql` is
+   * The same rows with only the columns that the request requires or filters by, which DuckDB plans sooner. It holds only while `sql` is
    * still `of`, so whoever changes that need not know of it.
    */
   readonly narrow?: { readonly of: Sql; readonly sql: Sql } | undefined;

@@ -1,5 +1,5 @@
 import { type Column, indexOfColumn, MANY_COLUMNS } from "../contract/column.ts";
-import { columnsOf } from "../contract/predicate.ts";
+import { columnsOf, type Predicate } from "../contract/predicate.ts";
 import type { Sql } from "../contract/sql.ts";
 import type { Batch, ScanRequest } from "../contract/table.ts";
 
@@ -8,8 +8,8 @@ const MOST_SETS = 100;
 
 /** Chooses the columns that the batches of one scan omit. One that a batch had stays, so that batches seldom differ. */
 export class Omissions {
-  /** Per column, whether a batch may omit it. Undefined if none may. */
-  readonly optional: readonly boolean[] | undefined;
+  /** Per column, whether it is only carried to the result. Undefined if no batch may omit any. */
+  readonly #carried: readonly boolean[] | undefined;
   #omitted: readonly boolean[] | undefined;
   #sets = 0;
 
@@ -17,9 +17,17 @@ export class Omissions {
     const { columns } = request;
     const required = columns.length > MANY_COLUMNS && requiredBy(request);
     if (!required) return;
-    const kept = new Set(required.map((column) => indexOfColumn(columns, column)));
-    this.optional = columns.map(({ role }, at) => role === "data" && !kept.has(at));
-    this.#omitted = this.optional;
+    const apartFrom = (some: readonly Column[]): boolean[] => {
+      const kept = new Set(some.map((column) => indexOfColumn(columns, column)));
+      return columns.map(({ role }, at) => role === "data" && !kept.has(at));
+    };
+    this.#omitted = apartFrom(required);
+    this.#carried = apartFrom([...required, ...[...request.filters, ...request.keyFilters].flatMap(columnsOf)]);
+  }
+
+  /** Per column, whether the `narrow` form of a batch lacks it. Undefined if there is no such form. */
+  narrowed(omitted: Batch["omitted"]): readonly boolean[] | undefined {
+    return this.#carried?.map((isCarried, at) => isCarried || omitted?.[at] === true);
   }
 
   /** `Batch.omitted` for a batch in which only the columns that `mayHaveValues` have any. */
@@ -42,7 +50,12 @@ export function requiredBy(request: ScanRequest): Column[] | undefined {
   if (!required || aggregate) return undefined;
   return [
     ...required,
-    ...[...filters, ...keyFilters].flatMap(columnsOf),
+    ...[...filters, ...keyFilters].flatMap(neededBy),
     ...[...(limit?.order ?? []), ...assumed].map(({ column }) => column),
   ];
+}
+
+function neededBy(predicate: Predicate): Column[] {
+  if ("operands" in predicate) return predicate.operands.flatMap(neededBy);
+  return columnsOf(predicate).filter((_, at) => predicate.kind !== "computed" || !predicate.optional?.[at]);
 }

@@ -1,8 +1,9 @@
-import { type Column, indexOfColumn } from "../../connectors/contract/column.ts";
+import type { Column } from "../../connectors/contract/column.ts";
 import { isJudgedExactly, type Predicate } from "../../connectors/contract/predicate.ts";
 import { sql } from "../../connectors/contract/sql.ts";
 import type { Batch, Tier } from "../../connectors/contract/table.ts";
 import { narrowSqlOf } from "../../connectors/support/omissions.ts";
+import { cellsOfBatch } from "../../connectors/values/batch-cells.ts";
 import { keepMatching } from "../../connectors/values/predicate-sql.ts";
 import { interleave } from "./interleave.ts";
 import type { PendingBatches } from "./pending-batch.ts";
@@ -91,10 +92,7 @@ async function* latestFirst(tiers: readonly TierInput[], host: Host, narrowing: 
 async function countLeading(batch: Batch, { request }: ScanStep, most: number, { database }: Session): Promise<number> {
   const [key] = request.limit?.order ?? [];
   const hasTime: Predicate[] = key && !key.nullsFirst ? [{ kind: "null", column: key.column, negated: true }] : [];
-  const rows = keepMatching(narrowSqlOf(batch), [...request.filters, ...hasTime], (column) => {
-    const at = indexOfColumn(request.columns, column);
-    return { sql: sql`c${at}`, list: batch.lists[at] === true };
-  });
+  const rows = keepMatching(narrowSqlOf(batch), [...request.filters, ...hasTime], cellsOfBatch(request.columns, batch));
   // A batch that cannot be read fails in the plan too, which can say why.
   const counted = await database
     .rows(sql`SELECT count(*) FROM (SELECT 1 FROM (${rows}) LIMIT ${most})`)

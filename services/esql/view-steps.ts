@@ -14,8 +14,9 @@ import { stateNameOf } from "./emit/aggregate-sql.ts";
 import { nameOf } from "./emit/emitter.ts";
 import { toSteps } from "./emit/steps.ts";
 import type { AggregateFunction } from "./functions/definition.ts";
+import { bestScore } from "./functions/scoring.ts";
 import { FUNCTIONS_BY_NAME } from "./functions/table.ts";
-import { type Attribute, conjunctsOf, type Expression, literal, reference } from "./plan/expression.ts";
+import { type Attribute, call, conjunctsOf, type Expression, literal, reference } from "./plan/expression.ts";
 import { type Origin, originsOf } from "./plan/origins.ts";
 import type { AggregateCall, Plan } from "./plan/plan.ts";
 import { withConditions } from "./plan/traversal.ts";
@@ -111,7 +112,7 @@ async function withSearches(
       type === "boolean"
         ? junctionOf("OR", matches, view.analysis.siteOf(span))
         : scores.length > 1
-          ? await calls.named("GREATEST", ...scores)
+          ? call(bestScore, "double", scores, view.analysis.siteOf(span))
           : (scores[0] ?? literal("double", 0));
     outcomes.set(name, pipeline.compute(outcome, name, span).attribute);
   }

@@ -78,6 +78,7 @@ describeS3AndSearch("wide rows", () => {
     await dataset("on_disk", `file://${folder}/*.parquet`);
     await dataset("cold", `s3://${bucket}/{0,1}.ndjson`);
     await server.request("PUT", "/_query/view/both", { query: `FROM ${hot}, cold` });
+    await dataset("borrowing", `s3://${bucket}/*.ndjson`, { mappings: { from: index } });
   });
   afterAll(() => server?.close());
 
@@ -96,12 +97,13 @@ describeS3AndSearch("wide rows", () => {
     const widest = Math.max(
       ...statements.map((each) => each.match(/ AS |NULL::|coalesce|: '|" [A-Z]+,/g)?.length ?? 0),
     );
-    return { bytes, text: bytes.toString(), widest };
+    const searched = Math.max(...statements.map((each) => each.match(/'v,\d|= 28\b|'v,1%/g)?.length ?? 0));
+    return { bytes, text: bytes.toString(), widest, searched };
   }
   async function table(query, parameters?, body?) {
-    const { text, widest } = await ask(query, parameters, body);
+    const { text, widest, searched } = await ask(query, parameters, body);
     const { columns, values, rows, ...rest } = JSON.parse(text);
-    return { names: columns.map(({ name }) => name), columns, rows: values ?? rows, widest, ...rest };
+    return { names: columns.map(({ name }) => name), columns, rows: values ?? rows, widest, searched, ...rest };
   }
   /** Far fewer than the mapping has, although a statement names each column several times. */
   const FEW = 250;
@@ -189,6 +191,59 @@ describeS3AndSearch("wide rows", () => {
   ])("SQL that reads columns without naming them: %s", async (query, value) => {
     expect((await table(query)).rows).toEqual([[value]]);
   });
+
+  describe.each(["borrowing", "columnar", "both", `${hot},cold`].map((name, at) => [at, name]))(
+    "a search without a field in source %i",
+    (_at, source) => {
+      const holds = (record, passes) => Object.values(record).some(passes);
+      const having = (...values) => RECORDS.filter((record) => holds(record, (value) => values.includes(value)));
+      const [found, numbered] = [having("v,4", "v,103"), having(28)];
+      const others = RECORDS.filter((record) => !found.includes(record));
+      const starting = RECORDS.filter((record) => holds(record, (value) => String(value).startsWith("v,1")));
+      const EITHER = String.raw`KQL("\"v,4\" or \"v,103\"")`;
+      const numbers = (records, ...rest) => records.map(({ n }) => [n, ...rest]);
+      /** Each term is tested in no more columns than have values. */
+      const expectFew = ({ widest, searched }) => {
+        expect(widest).toBeLessThan(FEW);
+        expect(searched).toBeGreaterThan(0);
+        expect(searched).toBeLessThan(2 * FILLED.length);
+      };
+
+      test.each([
+        [`WHERE ${EITHER} | SORT n DESC | LIMIT 9`, rowsOf(found.toReversed())],
+        [`WHERE NOT ${EITHER} | STATS COUNT(*)`, [[others.length]]],
+        [`STATS COUNT(*) WHERE ${EITHER}`, [[found.length]]],
+        [`WHERE n == 7 OR ${EITHER} | SORT n | KEEP n | LIMIT 9`, [[4], [7], [103]]],
+        [`EVAL found = ${EITHER} | WHERE n > 102 | SORT n | KEEP found | LIMIT 2`, [[true], [false]]],
+        [`WHERE QSTR("28") | SORT n | KEEP n | LIMIT 9`, numbers(numbered)],
+        [`WHERE QSTR("v,1*") | STATS c = COUNT(*) BY k = n < 1000 | KEEP c`, [[starting.length]]],
+      ])("%s", async (commands, expected) => {
+        for (const pushdown of [true, false]) {
+          const answer = await table(`FROM ${source} | ${commands}`, "", { settings: { pushdown } });
+          expect(answer.rows).toEqual(expected);
+          expectFew(answer);
+        }
+      });
+
+      test("scores", async () => {
+        const answer = await table(
+          `FROM ${source} METADATA _score | WHERE QSTR("\\"v,4\\"^3 28") | SORT n | KEEP n, _score | LIMIT 9`,
+        );
+        expect(answer.rows).toEqual([
+          [4, 4],
+          [28, 1],
+        ]);
+        expect(answer.widest).toBeLessThan(FEW);
+      });
+
+      test("in SQL", async () => {
+        const query = `SELECT * EXCLUDE (score) FROM text_search("${source}", '4') ORDER BY n`;
+        const { names, rows, widest } = await table(query);
+        expect(rows.map((row) => NAMES.map((name) => row[names.indexOf(name)]))).toEqual(rowsOf([RECORDS[4]]));
+        expect(widest).toBeLessThan(FEW);
+      });
+    },
+  );
 
   test("a misspelled column is told of with the real ones", async () => {
     const { body } = await server.request("POST", "/_sql", { query: 'SELECT "f.y1005" FROM columnar' });

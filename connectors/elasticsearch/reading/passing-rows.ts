@@ -1,8 +1,8 @@
-import { indexOfColumn } from "../../contract/column.ts";
 import type { QueryContext } from "../../contract/query-context.ts";
 import { sql } from "../../contract/sql.ts";
 import type { ScanRequest } from "../../contract/table.ts";
 import { narrowSqlOf, Omissions } from "../../support/omissions.ts";
+import { cellsOfBatch } from "../../values/batch-cells.ts";
 import { keepMatching } from "../../values/predicate-sql.ts";
 import { type EncodedRows, spoolBatch } from "./spool-batch.ts";
 
@@ -20,10 +20,7 @@ export async function passingRows(
   for (const chunk of chunks) {
     const batch = await spoolBatch([chunk], types, spool, [], omissions);
     try {
-      const kept = keepMatching(narrowSqlOf(batch), filters, (needed) => {
-        const at = indexOfColumn(columns, needed);
-        return { sql: sql`c${at}`, list: batch.lists[at] === true };
-      });
+      const kept = keepMatching(narrowSqlOf(batch), filters, cellsOfBatch(columns, batch));
       total += Number((await database.rows(sql`SELECT count(*) FROM (${kept})`))[0]?.[0]);
     } finally {
       await batch.release();

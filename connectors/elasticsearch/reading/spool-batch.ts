@@ -126,7 +126,8 @@ export async function spoolBatch(
     return sql`SELECT ${columns.length > 0 ? columns : sql`true AS present`} FROM ${rows} AS hit`;
   };
   const select = selectWithout(omitted);
-  const narrow = omissions?.optional && { of: select, sql: selectWithout(omissions.optional) };
+  const unneeded = omissions?.narrowed(omitted);
+  const narrow = unneeded && { of: select, sql: selectWithout(unneeded) };
   return { sql: select, narrow, lists, omitted, release: () => file.release() };
 }
 

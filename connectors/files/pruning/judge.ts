@@ -24,6 +24,7 @@ export function judge(predicate: Predicate, factsOf: (column: Column) => ColumnF
 function mayMeet(need: Need, factsAt: (at: number) => ColumnFacts): boolean {
   if ("of" in need) return need.of.filter((each) => mayMeet(each, factsAt)).length >= need.least;
   const facts = factsAt(need.at);
+  if (facts.nulls === "all") return false;
   return ("word" in need ? facts.mayHoldWord?.(need.word) : facts.mayHoldValue?.(keyOf(need.value))) !== false;
 }
 

@@ -4,6 +4,7 @@ import type { Database } from "../../contract/query-context.ts";
 import { sql } from "../../contract/sql.ts";
 import type { Batch, SortKey } from "../../contract/table.ts";
 import { narrowSqlOf } from "../../support/omissions.ts";
+import { cellsOfBatch } from "../../values/batch-cells.ts";
 import { INSTANT_TYPES } from "../../values/dates/instant.ts";
 import { keepMatching } from "../../values/predicate-sql.ts";
 import { compareScalars, scalarOf } from "../../values/scalar.ts";
@@ -91,10 +92,11 @@ export class TopRows {
     const { column, descending } = this.#key;
     const at = indexOfColumn(this.#scan.request.columns, column);
     if (batch.lists[at]) return;
-    const passing = keepMatching(narrowSqlOf(batch), this.#scan.openFilters, (filtered) => {
-      const position = indexOfColumn(this.#scan.request.columns, filtered);
-      return { sql: sql`c${position}`, list: batch.lists[position] === true };
-    });
+    const passing = keepMatching(
+      narrowSqlOf(batch),
+      this.#scan.openFilters,
+      cellsOfBatch(this.#scan.request.columns, batch),
+    );
     const rows = await database
       .rows(
         sql`SELECT c${at} FROM (${passing}) WHERE c${at} IS NOT NULL ORDER BY 1 ${descending ? sql`DESC` : sql`ASC`} LIMIT ${this.count}`,

@@ -71,9 +71,9 @@ export class BatchMaker {
       ];
       const selected = items.length > 0 ? items : sql`true AS present`;
       const select = sql`SELECT ${selected} FROM ${rows.from}`;
-      const { optional } = this.#omissions;
+      const unneeded = this.#omissions.narrowed(omitted);
       const required = [...columns].flatMap(([at, cell]) =>
-        optional?.[at] === false ? sql`${cell.sql} AS c${at}` : [],
+        unneeded?.[at] === false ? sql`${cell.sql} AS c${at}` : [],
       );
       isHandedOver = true;
       return {

@@ -3,6 +3,7 @@ import type { Cell } from "../../contract/predicate.ts";
 import { type Sql, sql } from "../../contract/sql.ts";
 import { convertValueSql } from "../../files/conversion/convert-value.ts";
 import type { ColumnOrigin } from "../../files/file-format.ts";
+import { emptyCell } from "../../values/batch-cells.ts";
 import { exactCastSql } from "../../values/exact-cast.ts";
 import { sortedListSql } from "../../values/ordering.ts";
 import { nullableListSql, scalarSql } from "../../values/scalar.ts";
@@ -36,7 +37,7 @@ export class Cells {
     const reading = this.readingOf(origin);
     const stored = storedTypeOf(column);
     if (stored) return { sql: reading ? this.#storedSql(reading, stored) : sql`NULL::${stored}`, list: false };
-    if (!reading) return { sql: sql`NULL::${SQL_TYPES[column.type]}`, list: false };
+    if (!reading) return emptyCell(column);
     const { field, conversion } = reading;
     const cell = eachValue(field, this.unconverted(reading), (value) => convertValueSql(value, conversion));
     if (!field.list) return { sql: cell, list: false };

@@ -5,6 +5,7 @@ import { canFail } from "../../files/conversion/convert-value.ts";
 import type { FileScan, FileSource } from "../../files/file-format.ts";
 import { originOf } from "../../files/splits/split.ts";
 import { intersect, merge, type Range, type Ranges, sizeOf } from "../../support/ranges.ts";
+import { cellsOfBatch } from "../../values/batch-cells.ts";
 import { keepMatching } from "../../values/predicate-sql.ts";
 import type { Layout } from "../columns/layout.ts";
 import type { RowGroup } from "../metadata/footer.ts";
@@ -12,6 +13,7 @@ import type { Field } from "../metadata/schema.ts";
 import { cutGroup, rangesOf } from "../slices/group-cut.ts";
 import { Cells } from "./cells.ts";
 import { namingFailures } from "./explain-failure.ts";
+import { withFilledLayout } from "./filled-layout.ts";
 import { makeReadable, PART, ROW } from "./readable-rows.ts";
 import { offsetIndexesOf, type Selection } from "./selection.ts";
 
@@ -35,7 +37,7 @@ export interface Probed {
 export class FilterProbe {
   readonly #source: FileSource;
   readonly #scan: FileScan;
-  readonly #fields = new Map<Layout, readonly Field[]>();
+  readonly #fields = new WeakMap<Layout, readonly Field[]>();
   /** Statistics have already said, as well as a probe would, which row groups hold a row within ranges of one column. */
   readonly #isOneRange: boolean;
   #digest: string | undefined;
@@ -72,19 +74,19 @@ export class FilterProbe {
   /** The selections share a layout. */
   async run(parts: readonly Selection[]): Promise<Probed[]> {
     const { database, spool } = this.#source.context;
-    const fields = this.#fieldsOf((parts[0] as Selection).layout);
+    const filled = withFilledLayout(parts);
+    const fields = this.#fieldsOf((filled[0] as Selection).layout);
     const rows = await makeReadable(parts, fields, this.#source);
     try {
-      const cells = new Cells(parts, rows);
+      const cells = new Cells(filled, rows);
       const columns = this.#columns();
       const read = columns.map((column) => cells.final(column, originOf(this.#scan, column)));
+      const items = read.flatMap((cell, at) => (cell.isEmpty ? [] : sql`${cell.sql} AS c${at}`));
+      const shape = { lists: read.map(({ list }) => list), omitted: read.map(({ isEmpty }) => isEmpty === true) };
       const matching = keepMatching(
-        sql`SELECT ${[PART, ROW, ...read.map((cell, at) => sql`${cell.sql} AS c${at}`)]} FROM ${rows.from}`,
+        sql`SELECT ${[PART, ROW, ...items]} FROM ${rows.from}`,
         this.#scan.openFilters,
-        ({ name, role }) => {
-          const at = columns.findIndex((column) => column.name === name && column.role === role);
-          return { sql: sql`c${at}`, list: read[at]?.list === true };
-        },
+        cellsOfBatch(columns, shape),
       );
       const rowCount = sizeOf(parts.flatMap((part) => part.rows));
       const isPaged = parts.some((part) => offsetIndexesOf(part).length > 0);

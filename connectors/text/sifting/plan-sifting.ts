@@ -1,4 +1,4 @@
-import { type Column, MANY_COLUMNS, sameColumn } from "../../contract/column.ts";
+import { type Column, indexOfColumn, MANY_COLUMNS } from "../../contract/column.ts";
 import { type ComputedPredicate, columnsOf, type Predicate } from "../../contract/predicate.ts";
 import { canFail } from "../../files/conversion/convert-value.ts";
 import type { DatasetSettings } from "../../files/dataset-settings.ts";
@@ -36,8 +36,11 @@ export function planSifting(
   if (columns.length < LEAST_COLUMNS || keyFilters.length > 0 || assumed?.length || settings.null_value)
     return undefined;
   const codes = Uint8Array.from(columns, (column, at) => codeOf(column, kinds[at] as Kind));
-  const placeOf = (column: Column): number =>
-    columns.findIndex((each) => sameColumn(each.column, column) && each.column.type === column.type);
+  const read = columns.map(({ column }) => column);
+  const placeOf = (column: Column): number => {
+    const at = indexOfColumn(read, column);
+    return read[at]?.type === column.type ? at : -1;
+  };
   const isKnown = (at: number): boolean => {
     if (at < 0 || codes[at] === UNCHECKED || codes[at] === KINDS.double.code) return false;
     if (codes[at] !== KINDS.text.code) return true;

@@ -1,4 +1,5 @@
 import type { Column } from "../../contract/column.ts";
+import type { Need, Predicate } from "../../contract/predicate.ts";
 import { type ColumnFacts, constantFacts, keyOf } from "../../files/pruning/column-facts.ts";
 import { judge } from "../../files/pruning/judge.ts";
 import { parseIp } from "../../values/ip.ts";
@@ -37,7 +38,7 @@ export interface LineFacts {
 
 /** Undefined if the kernel cannot take the bytes. */
 export function surveyLines(bytes: Buffer, survey: Splitter, sifting: Sifting): LineFacts[] | undefined {
-  const { codes, filter, places, top } = sifting;
+  const { codes, places, top } = sifting;
   const kernel = Kernel.shared;
   if (!kernel.setInput(bytes)) return undefined;
   kernel.region("LITERALS", codes.length).set(codes);
@@ -48,6 +49,9 @@ export function surveyLines(bytes: Buffer, survey: Splitter, sifting: Sifting): 
   const values = new BigInt64Array(buffer, byteOffset, entries * 2);
   const entryOf = new Int32Array(codes.length).fill(-1);
   const seen = { passes: new Uint8Array(codes.length * MARKS), fails: new Uint8Array(codes.length * MARKS) };
+  const isMet = new Uint8Array(codes.length);
+  for (let at = 0; at < words.length; at += ENTRY_WORDS) if ((words[at] as number) >= 0) isMet[words[at] as number] = 1;
+  const filter = withNeedsAmong(sifting.filter, (column) => isMet[places.get(column) as number] === 1);
   const lines: LineFacts[] = [];
   let [first, start] = [0, 0];
 
@@ -97,6 +101,19 @@ export function surveyLines(bytes: Buffer, survey: Splitter, sifting: Sifting): 
     [first, start] = [entry + 1, end];
   }
   return lines;
+}
+
+/** Without what a search needs of the columns that no line has, which for one without a field is nearly all. */
+function withNeedsAmong(predicate: Predicate, isMet: (column: Column) => boolean): Predicate {
+  if ("operands" in predicate)
+    return { ...predicate, operands: predicate.operands.map((operand) => withNeedsAmong(operand, isMet)) };
+  if (predicate.kind !== "computed" || !predicate.need) return predicate;
+  const possible = (need: Need): Need[] => {
+    if (!("of" in need)) return isMet(predicate.columns[need.at] as Column) ? [need] : [];
+    const of = need.of.flatMap(possible);
+    return of.length >= need.least ? [{ least: need.least, of }] : [];
+  };
+  return { ...predicate, need: { least: 1, of: possible(predicate.need) } };
 }
 
 /** `written` has the bytes between the quotes, as latin1. */

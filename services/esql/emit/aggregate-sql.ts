@@ -10,6 +10,7 @@ import { attributesIn, type Expression } from "../plan/expression.ts";
 import type { Aggregate, AggregateCall } from "../plan/plan.ts";
 import { type Emitter, nameOf } from "./emitter.ts";
 import { ExpressionSql, toCell } from "./expression-sql.ts";
+import { overRows } from "./sparse-searches.ts";
 
 /** What `COUNT(*)` counts. */
 const EVERY_ROW: Operand = { type: "boolean", constant: true, sql: sql`true`, list: false };
@@ -29,12 +30,13 @@ export function isStateName(name: Sql): boolean {
 export function statesSql(batch: Relation, plan: Aggregate, emitter: Emitter): Relation {
   const expressions = new ExpressionSql(emitter, (attribute) => cellOf(batch, nameOf(attribute)));
   for (const { from, to } of plan.keys) emitter.inlining.alias(nameOf(to), nameOf(from));
-  const states = plan.calls.map((call) => stateIn(batch, call, expressions));
+  const states = callsOver(batch, plan).map((call) => stateIn(batch, call, expressions));
   return grouped(withKeysSql(expressions.layers.over(batch.sql, states), batch, plan), plan, states);
 }
 
 /** Rows and partial aggregates in one shape: the keys, the states of the measures, and all that the other calls read. */
-export function measuredSql(batch: Relation, { keys, calls }: Aggregate, emitter: Emitter): Relation {
+export function measuredSql(batch: Relation, plan: Aggregate, emitter: Emitter): Relation {
+  const [{ keys }, calls] = [plan, callsOver(batch, plan)];
   const expressions = new ExpressionSql(emitter, (attribute) => cellOf(batch, nameOf(attribute)));
   const read = calls.flatMap(({ definition, args, filter }) => (definition.measure ? [] : args.concat(filter ?? [])));
   const names = [...keys.map(({ from }) => from), ...attributesIn(...read)].map(nameOf);
@@ -82,7 +84,7 @@ export function spillingStatesSql(
   const keys = [...keyCells(plan).keys()];
   const plain = statesSql(held, { ...plan, calls: plan.calls.filter((call) => !call.definition.spilling) }, emitter);
   let states = hold(plain.sql);
-  for (const call of plan.calls) {
+  for (const call of callsOver(held, plan)) {
     const { definition, args, filter, site } = call;
     if (!definition.spilling) continue;
     const expressions = new ExpressionSql(emitter, (attribute) => cellOf(held, nameOf(attribute)));
@@ -96,6 +98,10 @@ export function spillingStatesSql(
       FROM ${states} LEFT JOIN ${ranked} ON ${sameKeysSql(keys, states, ranked)}`);
   }
   return { sql: sql`FROM ${states}`, columns: plain.columns };
+}
+
+function callsOver(rows: Relation, { calls }: Aggregate): AggregateCall[] {
+  return calls.map((call) => ({ ...call, filter: call.filter && overRows(call.filter, rows) }));
 }
 
 /** Each row once for each of its groups. */

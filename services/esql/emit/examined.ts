@@ -1,10 +1,11 @@
 import { type Attribute, attributesIn, type Expression } from "../plan/expression.ts";
 import type { OrderKey, Plan } from "../plan/plan.ts";
 import { inputsOf } from "../plan/traversal.ts";
+import { attributesNeededBy } from "./sparse-searches.ts";
 
 /**
  * The attributes whose values some node of the plan looks at, with those that are `required` of its output. The others
- * are only carried to the result, so rows may lack them where they are null.
+ * are only searched or carried to the result, so rows may lack them where they are null.
  */
 export function examinedIn(root: Plan, required: Iterable<Attribute>): Set<Attribute> {
   const examined = new Set(required);
@@ -35,7 +36,8 @@ function examinedBy(plan: Plan, above: ReadonlySet<Attribute>): Attribute[] {
     case "aggregate":
       return [
         ...plan.keys.map(({ from }) => from),
-        ...readBy(plan.calls.flatMap(({ args, filter }) => [...args, filter])),
+        ...attributesIn(...plan.calls.flatMap(({ args }) => args)),
+        ...readBy(plan.calls.map(({ filter }) => filter)),
       ];
     case "union":
       return plan.branches.flatMap(({ attributes }) =>
@@ -53,7 +55,7 @@ function examinedBy(plan: Plan, above: ReadonlySet<Attribute>): Attribute[] {
 }
 
 function readBy(expressions: readonly (Expression | undefined)[]): Attribute[] {
-  return expressions.flatMap((expression) => (expression?.kind === "literal" ? [] : [...attributesIn(expression)]));
+  return [...attributesNeededBy(expressions)];
 }
 
 function keysOf(order: readonly OrderKey[]): Attribute[] {

@@ -5,13 +5,15 @@ import { type Attribute, attributesIn, type Expression } from "../plan/expressio
 import type { Expand, Field } from "../plan/plan.ts";
 import { type Emitter, nameOf } from "./emitter.ts";
 import { ExpressionSql } from "./expression-sql.ts";
+import { overRows, withoutFutileSearches } from "./sparse-searches.ts";
 
 /** Fields whose inputs are absent are left out: a batch of partial aggregates lacks what only the aggregates read. */
 export function evalSql(input: Relation, fields: readonly Field[], emitter: Emitter): Relation {
   const cells = cellsOf(input);
   const readLater = attributesIn(...fields.map(({ expression }) => expression));
   const expressions = new ExpressionSql(emitter, (attribute) => cells.get(nameOf(attribute)) as Cell);
-  for (const { attribute, expression } of fields) {
+  for (const { attribute, expression: written } of fields) {
+    const expression = withoutFutileSearches(written, (read) => cells.has(nameOf(read)));
     if (![...attributesIn(expression)].every((read) => cells.has(nameOf(read)))) continue;
     const cell = expressions.cell(expression);
     const value = readLater.has(attribute) ? expressions.layers.bind(cell.sql) : cell.sql;
@@ -24,7 +26,8 @@ export function evalSql(input: Relation, fields: readonly Field[], emitter: Emit
 
 export function filterSql(input: Relation, conditions: readonly Expression[], emitter: Emitter): Relation {
   if (conditions.length === 0) return input;
-  const rows = keepSql(input.sql, conditions, emitter, (attribute) => cellOf(input, nameOf(attribute)));
+  const left = conditions.map((condition) => overRows(condition, input));
+  const rows = keepSql(input.sql, left, emitter, (attribute) => cellOf(input, nameOf(attribute)));
   return { sql: rows, columns: input.columns };
 }
 

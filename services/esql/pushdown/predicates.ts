@@ -1,4 +1,4 @@
-import type { Column, ColumnType, Scalar } from "../../../connectors/contract/column.ts";
+import { type Column, type ColumnType, MANY_COLUMNS, type Scalar } from "../../../connectors/contract/column.ts";
 import {
   ALWAYS,
   type Cell,
@@ -18,6 +18,7 @@ import { compared, inBlock, inInstants, listed, type Subject } from "../../langu
 import { parseLikePattern } from "../../language/patterns/like.ts";
 import type { Emitter } from "../emit/emitter.ts";
 import { keepSql } from "../emit/row-sql.ts";
+import { attributesNeededBy, withoutFutileSearches } from "../emit/sparse-searches.ts";
 import { COMPARISONS } from "../functions/comparison.ts";
 import { instantRangeOf, timeRangeOf } from "../functions/date/instant-range.ts";
 import type { ScalarFunction } from "../functions/definition.ts";
@@ -27,6 +28,7 @@ import { type Attribute, attributesIn, type Call, call, type Expression } from "
 import type { Scan } from "../plan/plan.ts";
 import { CellTests } from "./cell-tests.ts";
 import { columnView } from "./column-view.ts";
+import { isSearch } from "./search.ts";
 import { needOf } from "./search-needs.ts";
 
 const MOST_COMPUTED = 8;
@@ -76,6 +78,8 @@ class Translator {
     const { name } = condition.definition;
     if (name === "NOT") return this.translate(condition.args[0] as Expression, !negated);
     if (name === "$IS_TRUE" && !negated) return this.translate(condition.args[0] as Expression, false);
+    // Under an `or` no part would be judged exactly, and each would be weighed for every split.
+    if (name === "OR" && isWideSearch(condition)) return this.computed(condition, negated);
     if (name === "AND" || name === "OR") {
       return junction(
         (name === "AND") === negated ? "or" : "and",
@@ -144,14 +148,21 @@ class Translator {
       ? call(FUNCTIONS_BY_NAME.get("NOT") as ScalarFunction, "boolean", [written], written.site)
       : written;
     const attributes = [...attributesIn(condition)];
-    const kept = (rows: Sql, cells: readonly Cell[], report?: Emitter["report"]): Sql =>
-      keepSql(rows, [condition], { ...this.#emitter, report }, (each) => cells[attributes.indexOf(each)] as Cell);
+    const places = new Map(attributes.map((attribute, at) => [attribute, at]));
+    const needed = attributesNeededBy([condition]);
+    const optional = attributes.map((attribute) => !needed.has(attribute));
+    const kept = (rows: Sql, cells: readonly Cell[], report?: Emitter["report"]): Sql => {
+      const cellOf = (attribute: Attribute): Cell => cells[places.get(attribute) as number] as Cell;
+      const left = withoutFutileSearches(condition, (attribute) => !cellOf(attribute).isEmpty);
+      return keepSql(rows, [left], { ...this.#emitter, report }, cellOf);
+    };
     return {
       kind: "computed",
       columns: attributes.map((attribute) => this.#columns.get(attribute) as Column),
       description: negated ? `NOT (${describeExpression(written)})` : describeExpression(written),
       keep: (rows, cells) => kept(rows, cells),
-      need: needOf(condition, attributes),
+      optional,
+      need: needOf(condition, places),
       mayWarn(lists) {
         let reports = 0;
         const cells = lists.map((list, at) => ({ sql: sql`c${at}`, list }));
@@ -160,6 +171,10 @@ class Translator {
       },
     };
   }
+}
+
+function isWideSearch(condition: Call): boolean {
+  return isSearch(condition) && attributesIn(condition).size > MANY_COLUMNS;
 }
 
 function junction(kind: "and" | "or", operands: readonly Predicate[]): Predicate {

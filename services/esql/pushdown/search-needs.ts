@@ -5,6 +5,7 @@ import { matchOptions, phraseOptions } from "../functions/full-text/match-option
 import type { Attribute, Call, Expression } from "../plan/expression.ts";
 import { type EsqlType, isOneOf, type OptionMap, STRING } from "../types.ts";
 import { faithfulView } from "./column-view.ts";
+import { isFieldSearch } from "./search.ts";
 
 /** Numbers of so many digits fit the type. */
 const WHOLE_NUMBERS: Partial<Record<EsqlType, RegExp>> = {
@@ -13,11 +14,12 @@ const WHOLE_NUMBERS: Partial<Record<EsqlType, RegExp>> = {
   unsigned_long: /^\d{1,19}$/,
 };
 
-/** What the searches in a condition need of a row for it to be true. `attributes` are those that it reads. */
-export function needOf(condition: Expression, attributes: readonly Attribute[]): Need {
+/** What the searches in a condition need of a row for it to be true. `places` numbers the attributes that it reads. */
+export function needOf(condition: Expression, places: ReadonlyMap<Attribute, number>): Need {
   if (condition.kind !== "call") return condition.constant === false ? { least: 1, of: [] } : NO_NEED;
   const { definition, args } = condition;
-  const each = (operands: readonly Expression[]): Need[] => operands.map((operand) => needOf(operand, attributes));
+  if (isFieldSearch(condition) && args[0]?.constant === null) return { least: 1, of: [] };
+  const each = (operands: readonly Expression[]): Need[] => operands.map((operand) => needOf(operand, places));
   switch (definition.name) {
     case "AND":
       return { least: args.length, of: each(args) };
@@ -27,21 +29,21 @@ export function needOf(condition: Expression, attributes: readonly Attribute[]):
       return { least: Number(args[0]?.constant), of: each(args.slice(1)) };
     case "$SCORED":
     case "$IS_TRUE":
-      return needOf(args[0] as Expression, attributes);
+      return needOf(args[0] as Expression, places);
     case ":":
     case "MATCH":
     case "MATCH_PHRASE":
-      return searchNeed(condition, attributes);
+      return searchNeed(condition, places);
     default:
       return NO_NEED;
   }
 }
 
-function searchNeed({ definition, args }: Call, attributes: readonly Attribute[]): Need {
+function searchNeed({ definition, args }: Call, places: ReadonlyMap<Attribute, number>): Need {
   const [field, query, given] = args as [Expression, Expression, Expression?];
   const attribute = faithfulView(field)?.attribute;
   if (!attribute || query.kind !== "literal" || (given && given.kind !== "literal")) return NO_NEED;
-  const [at, written] = [attributes.indexOf(attribute), String(query.constant)];
+  const [at, written] = [places.get(attribute) as number, String(query.constant)];
   const options = (given?.constant ?? new Map()) as OptionMap;
   if (isOneOf(field.type, STRING)) {
     if (definition.name !== "MATCH_PHRASE") return matchNeed(at, field.type, written, matchOptions(options));

@@ -25,9 +25,14 @@ export function isSearch(expression: Expression): expression is Call {
   if (expression.kind !== "call") return false;
   const { definition, args } = expression;
   if (definition.name === "$NEARNESS") return args.every(({ kind }) => kind !== "call");
-  if (LEAVES.includes(definition.name)) return args[0]?.kind === "reference" || args[0]?.constant === null;
+  if (LEAVES.includes(definition.name)) return isFieldSearch(expression);
   const operands = args.filter(({ kind, type }) => kind !== "literal" || type === "double");
   return JOINERS.includes(definition.name) && operands.length > 0 && operands.every(isSearch);
+}
+
+/** Whether it is the verdict or the score of a search of one column. */
+export function isFieldSearch({ definition, args }: Call): boolean {
+  return LEAVES.includes(definition.name) && (args[0]?.kind === "reference" || args[0]?.constant === null);
 }
 
 /** A search as a column for a cluster to fill. Undefined unless it reads only fields of the index. */

@@ -1,6 +1,7 @@
 import { type Attribute, attributesIn, type Expression, nodesOf, substitute } from "../plan/expression.ts";
 import type { Field, Plan } from "../plan/plan.ts";
 import { inputsOf } from "../plan/traversal.ts";
+import { isSearch } from "../pushdown/search.ts";
 
 /** Fields that read each other twice over would otherwise double a condition with each EVAL. */
 const LARGEST_INLINED = 60;
@@ -34,7 +35,8 @@ export function inlinedFields(fields: readonly Field[]): Map<Attribute, Expressi
     const isCostly = nodes.some((node) =>
       node.kind === "reference" ? opaque.has(node.attribute) : node.type === "unsupported",
     );
-    if (isCostly || nodes.length > LARGEST_INLINED) opaque.add(attribute);
+    // A search without a field is large from the start, and a source can do much with it.
+    if (isCostly || (nodes.length > LARGEST_INLINED && !isSearch(expression))) opaque.add(attribute);
     else inlined.set(attribute, whole);
   }
   return inlined;
@@ -51,5 +53,7 @@ export function beneathFields(
   const own = new Set(fields.map(({ attribute }) => attribute));
   if (nodes.some((node) => node.kind === "reference" && own.has(node.attribute))) return undefined;
   const calls = nodes.filter((node) => node.kind === "call").length;
-  return calls <= LARGEST_INLINED || nodes.length <= nodesOf(expression).length ? whole : undefined;
+  if (calls <= LARGEST_INLINED) return whole;
+  const searches = [...attributesIn(expression)].flatMap((attribute) => inlined.get(attribute) ?? []).filter(isSearch);
+  return nodes.length <= [expression, ...searches].flatMap(nodesOf).length ? whole : undefined;
 }

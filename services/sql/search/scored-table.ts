@@ -1,10 +1,11 @@
-import { type Column, distinctColumns } from "../../../connectors/contract/column.ts";
+import { type Column, distinctColumns, indexOfColumn } from "../../../connectors/contract/column.ts";
 import { type Cell, columnsOf, type Predicate } from "../../../connectors/contract/predicate.ts";
 import { type Sql, sql } from "../../../connectors/contract/sql.ts";
 import type { Scan, ScanRequest, Table } from "../../../connectors/contract/table.ts";
 import { mapBatches } from "../../../connectors/support/map-batches.ts";
 import { mapRequest } from "../../../connectors/support/map-request.ts";
-import { cellsIn } from "../emit/cells.ts";
+import { requiredBy } from "../../../connectors/support/omissions.ts";
+import { cellsOfBatch } from "../../../connectors/values/batch-cells.ts";
 import type { Scoring } from "./scoring.ts";
 
 const SCORE: Column = { role: "data", name: "score", type: "double", singleValued: true, list: false };
@@ -69,8 +70,9 @@ function clusterScan(table: Table, request: ScanRequest, score: Column): Scan {
 /** Lets a dataset leave out what has none of the words. */
 function foundRows({ fields, need, scoreSql }: Scoring): Predicate[] {
   const keep = (rows: Sql, cells: readonly Cell[]): Sql =>
-    sql`SELECT * FROM (${rows}) WHERE ${scoreSql((field) => cells[fields.indexOf(field)] as Cell)} IS NOT NULL`;
-  return need ? [{ kind: "computed", columns: fields, description: "text_search", keep, need }] : [];
+    sql`SELECT * FROM (${rows}) WHERE ${scoreSql((field) => cells[indexOfColumn(fields, field)] as Cell)} IS NOT NULL`;
+  const optional = fields.map(() => true);
+  return need ? [{ kind: "computed", columns: fields, optional, description: "text_search", keep, need }] : [];
 }
 
 function localScan(table: Table, request: ScanRequest, scoring: Scoring): Scan {
@@ -81,22 +83,25 @@ function localScan(table: Table, request: ScanRequest, scoring: Scoring): Scan {
   const expectedRows = request.limit?.order.length === 0 ? request.limit.count : request.expectedRows;
   const scan = table.scan({
     columns,
+    required: (requiredBy(request) ?? request.columns).filter((column) => column !== SCORE),
     filters: sendable(request.filters),
     keyFilters: [...sendable(request.keyFilters), ...foundRows(scoring)],
     expectedRows,
   });
 
   return mapBatches(scan, (batch) => {
-    const cellOf = cellsIn(columns, batch.lists);
-    const wanted = request.columns.map((column) =>
-      column === SCORE ? { sql: sql`score`, list: false } : cellOf(column),
+    const cellOf = cellsOfBatch(columns, batch);
+    const wanted = request.columns.map(
+      (column): Cell => (column === SCORE ? { sql: sql`score`, list: false } : cellOf(column)),
     );
-    const items = [...wanted.map((cell, at) => sql`scored.${cell.sql} AS c${at}`), sql`true AS placeholder`];
+    const given = wanted.flatMap((cell, at) => (cell.isEmpty ? [] : sql`scored.${cell.sql} AS c${at}`));
+    const items = [...given, sql`true AS placeholder`];
     const scored = sql`SELECT *, ${scoreSql(cellOf)} AS score FROM (${batch.sql})`;
     return {
       ...batch,
       sql: sql`SELECT ${items} FROM (${scored}) AS scored WHERE scored.score IS NOT NULL`,
       lists: wanted.map(({ list }) => list),
+      omitted: wanted.map(({ isEmpty }) => isEmpty === true),
     };
   });
 }

@@ -36,7 +36,10 @@ export function scoringOf(query: Query, fields: readonly Column[], session: Sess
       fields,
       delegated: { ...SCORE, role: "search", search: { kind: "best", searches } },
       need: { least: 1, of: fields.map((_, at) => matchNeed(at, "text", query.words, options)) },
-      scoreSql: (cellOf) => sql`greatest(${fields.map(cellOf).map(count)})::DOUBLE`,
+      scoreSql(cellOf) {
+        const filled = fields.map(cellOf).filter(({ isEmpty }) => !isEmpty);
+        return filled.length > 0 ? sql`greatest(${filled.map(count)})::DOUBLE` : sql`NULL::DOUBLE`;
+      },
     };
   }
   const field = fields[0] as Column;
