@@ -14,7 +14,9 @@ const NUMBERED = /^(v?)(\d+)(\.|-(?![0-9a-f]{4}-))/;
 const MOST_STEPS = 4;
 /** No table has had so many commits. */
 const CLOCK_NUMBERS = 1e9;
-/** Only a listing of the whole folder shows that the numbers have started again. */
+/** How the names of a table's early versions begin: with a catalog, and without one. */
+const EARLY_NAMES = ["00", "v"];
+/** Only a listing of the whole folder shows a file that is named in neither way. */
 const MOST_MILLIS_FOLLOWED = 300_000;
 
 export interface Found {
@@ -101,11 +103,23 @@ async function hintedAmong(
   return hint && named.length === 1 ? named : tied;
 }
 
-/** In a folder of many pages, asks only for the versions after the last that was seen. Undefined if that does not tell. */
+/** Spares the listing of a folder of many pages. Undefined if only that can tell. */
 async function follow(known: StoredObject, files: TableStore): Promise<StoredObject | undefined> {
-  const numbered = async (number: number): Promise<StoredObject[]> => {
-    return (await files.list(FOLDER, startOf(known, number))).objects.filter(({ key }) => METADATA_FILE.test(key));
-  };
+  const [last, ...early] = await Promise.all([
+    lastAfter(known, files),
+    ...EARLY_NAMES.map((start) => firstPage(files, start)),
+  ]);
+  // An early version that was written later shows that the numbers may have started again.
+  return last && !early.flat().some(({ modified = 0 }) => modified > (last.modified ?? 0)) ? last : undefined;
+}
+
+async function firstPage(files: TableStore, start: string): Promise<StoredObject[]> {
+  return (await files.list(FOLDER, start)).objects.filter(({ key }) => METADATA_FILE.test(key));
+}
+
+/** Asks for the versions after the last that was seen, one by one. */
+async function lastAfter(known: StoredObject, files: TableStore): Promise<StoredObject | undefined> {
+  const numbered = (number: number): Promise<StoredObject[]> => firstPage(files, startOf(known, number));
   const from = numberOf(known);
   let [current, next] = await Promise.all([numbered(from), numbered(from + 1)]);
   if (current.length !== 1 || current[0]?.version !== known.version) return undefined;

@@ -139,6 +139,21 @@ describe("Iceberg", () => {
     await save(newer, await append(writer));
     expect(await count()).toBe(2);
   });
+
+  test.each([
+    ["00500-old", "00001-new"],
+    ["00500-old", "00120-new"],
+    ["00500-old", "v2"],
+    ["v500", "00001-new"],
+  ])("in a folder of many pages, %s is not read once %s has begun another table", async (older, newer) => {
+    const { writer, layout, append, save, count, put } = await iceberg();
+    await append(writer);
+    await save(older, await append(writer), 10);
+    await Promise.all(times(1001, (at) => put(`metadata/snap-${at}.stats`, "")));
+    expect(await count()).toBe(2);
+    await save(newer, await append(new IcebergWriter(layout)), 20);
+    await expect(count()).rejects.toThrow(new RegExp(`${older}.* or .*${newer}.* is the table's current`));
+  });
 });
 
 describe("Delta", () => {
