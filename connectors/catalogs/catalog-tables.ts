@@ -3,7 +3,7 @@ import type { Settings } from "../../config/settings.ts";
 import type { QueryContext } from "../contract/query-context.ts";
 import { matchesWildcard } from "../support/wildcard.ts";
 import { CatalogAnswers } from "./catalog-answers.ts";
-import { type LoadedTable, nameOf, type TableCatalog, type TableId } from "./table-catalog.ts";
+import { idOf, type LoadedTable, nameOf, type TableCatalog, type TableId } from "./table-catalog.ts";
 
 const BYTES_PER_NAME = 150;
 const LISTS_AT_ONCE = 8;
@@ -40,25 +40,14 @@ export class CatalogTables {
     const key = `catalog table ${this.#source}:${name} ${findings.changedAt}`;
     const seen = findings.of<{ table?: LoadedTable | undefined }>(key, () => ({}));
     if (seen.table) return seen.table;
-    const table = await this.#find(name, context);
+    const id = idOf(name);
+    const table = id && (await this.#tables.get(name, context, () => this.#catalog.load(id)));
     seen.table ??= table;
     return seen.table;
   }
 
   forget(name: string): void {
-    this.#tables.forget(keyOf(idOf(name)));
-  }
-
-  async #find(name: string, context: QueryContext): Promise<LoadedTable | undefined> {
-    const load = (id: TableId): Promise<LoadedTable | undefined> =>
-      this.#tables.get(keyOf(id), context, () => this.#catalog.load(id));
-    const id = idOf(name);
-    if (id.namespace.length === 0) return undefined;
-    const table = name.split(".").includes("") ? undefined : await load(id);
-    if (table || id.namespace.length === 1) return table;
-    // A dot may also be part of a level's name, or of the table's.
-    const listed = (await this.#matching(name, [], context)).find((each) => nameOf(each) === name);
-    return listed && load(listed);
+    this.#tables.forget(name);
   }
 
   async #matching(pattern: string, parent: Levels, context: QueryContext): Promise<TableId[]> {
@@ -72,21 +61,12 @@ export class CatalogTables {
       // A reader may not learn the namespace's name.
       context.warn(`Data source [${this.#source}] may not list some namespaces, so their tables were left out`);
     }
-    const mayMatch = (levels: Levels): boolean => {
-      const prefix = `${levels.join(".")}.`;
+    const mayMatch = (namespace: Levels): boolean => {
+      const prefix = nameOf({ namespace, name: "" });
       return start.startsWith(prefix) || (start !== pattern && prefix.startsWith(start));
     };
     const deeper = (children ?? []).filter(mayMatch).map((levels) => this.#matching(pattern, levels, context));
     const own = (names ?? []).map((name) => ({ namespace: parent, name }));
     return [...own.filter((id) => matchesWildcard(pattern, nameOf(id))), ...(await Promise.all(deeper)).flat()];
   }
-}
-
-function idOf(name: string): TableId {
-  const levels = name.split(".");
-  return { namespace: levels.slice(0, -1), name: levels.at(-1) as string };
-}
-
-function keyOf({ namespace, name }: TableId): string {
-  return JSON.stringify([...namespace, name]);
 }

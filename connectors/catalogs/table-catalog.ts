@@ -47,8 +47,17 @@ export interface CatalogHost {
   checkEndpoint(endpoint: URL, key: string): void;
 }
 
+/** Dots part the levels, so one inside a level is written `%2E`. No two tables then have one name. */
 export function nameOf({ namespace, name }: TableId): string {
-  return [...namespace, name].join(".");
+  return [...namespace, name].map((level) => level.replace(/%(?=2E|25)/g, "%25").replaceAll(".", "%2E")).join(".");
+}
+
+/** Undefined if `nameOf` gives that name to no table. */
+export function idOf(name: string): TableId | undefined {
+  const levels = name.split(".").map((level) => level.replace(/%2E|%25/g, decodeURIComponent));
+  const id = { namespace: levels.slice(0, -1), name: levels.at(-1) as string };
+  // In a URL, a level of one or two dots would lead to another route.
+  return levels.length > 1 && !levels.some((level) => /^\.{0,2}$/.test(level)) && nameOf(id) === name ? id : undefined;
 }
 
 /** `reason` goes on from the table's name. */

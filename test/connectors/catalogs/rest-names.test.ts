@@ -15,7 +15,7 @@ import { createBucket, deleteObject, describeS3, putObject, s3 } from "../../sup
 
 const FRESH = { "cache-control": "no-cache" };
 const store = { s3_endpoint: s3.endpoint, access_key: s3.accessKey, secret_key: s3.secretKey };
-const NAMES = ["HR.Pay", "eu.north.stock", "sales.a.b", "sales.orders", "sales.orders_old", "sales.secret"];
+const NAMES = ["HR.Pay", "eu.north.stock", "sales.a%2Eb", "sales.orders", "sales.orders_old", "sales.secret"];
 
 describeS3("a REST catalog's tables", () => {
   let sluice: TestSluice;
@@ -62,7 +62,7 @@ describeS3("a REST catalog's tables", () => {
   it.each([
     ["FROM ice:sales.orders | STATS SUM(id)", 9],
     ["FROM ice:eu.north.stock | STATS SUM(id)", 10_000],
-    ["FROM ice:sales.a.b | STATS SUM(id)", 1000],
+    ["FROM ice:sales.a%2Eb | STATS SUM(id)", 1000],
     ["FROM ice:HR.Pay | STATS SUM(id)", 100_000],
     ["FROM ice:sales.orders*, -ice:*_old | STATS SUM(id)", 9],
     ["FROM ice:*, ice:sales.orders | STATS SUM(id)", 111_119],
@@ -77,6 +77,29 @@ describeS3("a REST catalog's tables", () => {
     ["SELECT sum(a.id + b.id) FROM ice.sales.orders a, ice.sales.orders_old b", 39],
   ])("are read by %s", async (query, sum) => {
     expect(await rows(query)).toEqual([[sum]]);
+  });
+
+  it("have names of their own where a level holds a dot", async () => {
+    const twins = { "x/a.b": "x.a%2Eb", "x/a/b": "x.a.b", "x.a/b": "x%2Ea.b", "x/a%2Eb": "x.a%252Eb", "x/5%": "x.5%" };
+    for (const [at, path] of Object.keys(twins).entries())
+      catalog.tables.set(path, await tableOf(`twin${at}`, [10 ** at]));
+    try {
+      const names = Object.values(twins).map((name) => `ice:${name}`);
+      expect((await rows("SHOW TABLES", {}, FRESH)).map(([name]) => name)).toEqual(expect.arrayContaining(names));
+      for (const [at, name] of names.entries()) {
+        expect(await rows(`FROM ${name}`), name).toEqual([[10 ** at]]);
+        expect(await rows(`SELECT id FROM "${name}"`), name).toEqual([[10 ** at]]);
+      }
+      expect(await rows("FROM ice:x* | STATS SUM(id)")).toEqual([[11_111]]);
+      expect(await rows("FROM ice:x.* | STATS SUM(id)")).toEqual([[11_011]]);
+      expect(await rows("FROM ice:x%2Ea.* | STATS SUM(id)")).toEqual([[100]]);
+      expect(await failure("FROM ice:x.5%25")).toContain("Unknown index");
+      expect(await failure("FROM ice:sales.a.b")).toContain("ice:sales.a%2Eb");
+      expect(await failure("FROM ice:x.%2E%2E")).toContain("Unknown index");
+    } finally {
+      for (const path of Object.keys(twins)) catalog.tables.delete(path);
+      await ask("SHOW TABLES", {}, FRESH);
+    }
   });
 
   it("are not reached without their source", async () => {
@@ -222,7 +245,7 @@ describeS3("a REST catalog's tables", () => {
     const grants = {
       sales: [
         ["ice:sales.*", "-*secret"],
-        ["sales.a.b", "sales.orders", "sales.orders_old"],
+        ["sales.a%2Eb", "sales.orders", "sales.orders_old"],
       ],
       bare: [["sales.*"], []],
       capitals: [
