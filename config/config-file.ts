@@ -19,8 +19,10 @@ export interface ConfigFile {
 
 export function readConfigFile(file: string, environment: Environment): ConfigFile {
   const lineCounter = new LineCounter();
+  // The parser takes no lone CR for a line break, so a first comment would swallow the whole file.
+  const text = readText(file).replace(/\r(?!\n)/g, "\n");
   // A pretty error would quote the line, which may hold a secret.
-  const document = parseDocument(readText(file), { lineCounter, prettyErrors: false, merge: true });
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const at = (offset: number): string => `${file}, line ${lineCounter.linePos(offset).line}`;
   const locate = (path: KeyPath): string => at(offsetOf(document, path));
   const folder = dirname(resolve(file));

@@ -97,6 +97,13 @@ describe("settings", () => {
     );
   });
 
+  test("lines may end in CR alone, also after a comment", () => {
+    expect(load("# Ours\rport: 1\rlimits:\r  spool: 1gb\r").settings).toMatchObject({
+      port: 1,
+      limits: { spool: 2 ** 30 },
+    });
+  });
+
   test.each([
     ["port: 70000", "sluice.yaml, line 1: [port] must be a whole number from 0 to 65535"],
     [
