@@ -67,6 +67,8 @@ function forUser(config: Config, { dataset = [], datasetSetting = [] }: Target):
     if (/^(?!file:)\w+:\/\//.test(glob)) {
       throw new ConfigError("--dataset takes a local path. Add other datasets with `sluice dataset add`");
     }
+    const taken = [...config.datasets, ...(config.views ?? [])].find((each) => each.name === name);
+    if (taken) throw new ConfigError(`--dataset: [${name}] is already defined in ${taken.origin}. Choose another name`);
     return { name, body: { data_source: FILES_SOURCE, resource: fileResource(glob, process.cwd()), settings }, origin };
   });
   const sources = datasets.length > 0 ? [{ name: FILES_SOURCE, body: { type: "local" }, origin }] : [];

@@ -6,6 +6,7 @@ import { runSluice, startCommand } from "./run-sluice.ts";
 const folder = scratchFolder({
   "data/a.csv": "city,total\nOslo,9007199254740993\nRome,70\n",
   "eu/a.txt": "city;total\nOslo;5\n",
+  "views.yaml": "views:\n  logs: { query: ROW a = 1 }\n",
 });
 const local = ["--data-dir", `${folder}/state`, "--dataset", `sales=${folder}/data/*.csv`];
 const SALES = "FROM sales | SORT city | LIMIT 5";
@@ -111,6 +112,7 @@ test.each([
   [["--time-zone", "Europe/Paris", "SELECT 1"], 2, "--time-zone is for ES|QL"],
   [["--url", "localhost", "ROW a = 1"], 2, "written like http://"],
   [["--dataset", `logs=${folder}/**`, "FROM logs"], 2, "--dataset-setting KEY=VALUE"],
+  [["--config", `${folder}/views.yaml`, "--dataset", "logs=*.csv", "FROM logs"], 2, "--dataset: [logs] is already"],
   [["--dataset", "logs", "FROM logs"], 2, "NAME=GLOB"],
   [["--dataset", `logs=${folder}/none/*.csv`, "FROM logs"], 4, "none/*.csv"],
   [["ROW \x1b[2J"], 1, "ROW \\u001b[2J"],
