@@ -91,7 +91,12 @@ export function functionReference() {
   );
   return `# Functions and operators
 
-This page is made from the function table by \`npm run docs\`, and every example on it runs as a test.
+\`\`\`sh
+sluice query 'ROW day = TO_DATETIME("2024-01-31") + 1 month, half = 7 / 2.0'
+\`\`\`
+
+These are the functions and operators of ES|QL. To try one, put its example after \`ROW\`, as above. Every example runs as a
+test, and \`npm run docs\` writes this page.
 
 A null argument gives null, and a multi-valued one gives null and a warning, unless the entry says otherwise. Conversions
 work on each value, and aggregates read every value. [ES|QL](esql.md) has the rules on types and warnings.
