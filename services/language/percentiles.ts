@@ -79,14 +79,22 @@ function byBins(values: GroupedValues, isWanted: Sql, hold: Hold): Sql {
     UNION ALL SELECT ${groups}, lowest, amount, earlier FROM ${wanted} WHERE lowest = highest`);
 }
 
-/** For doubles: the keys of each group that has a value, and as `percentile_N` what `quantile_cont` gives for `shares[N]`. */
+/**
+ * For doubles: the keys of each group that has a value, and as `percentile_N` what `quantile_cont` gives for `shares[N]`.
+ * No formula in SQL rounds as that does, since a compiler may fuse its steps. `fill` calls the same code for the gap
+ * between two points.
+ */
 export function percentilesSql(values: GroupedValues, shares: readonly number[], hold: Hold): Sql {
+  const { keys } = values;
+  const group = keys.length > 0 ? sql`PARTITION BY ${keys}` : sql``;
   const results = shares.map((_, at) => {
     const [low, high, part] = [sql`low_${at}`, sql`high_${at}`, sql`part_${at}`];
-    return sql`CASE WHEN ${low} = ${high} THEN ${low} WHEN isinf(${low}) THEN ${low} + ${high}
-      ELSE ${low} - ${low} * ${part} + ${high} * ${part} END AS percentile_${at}`;
+    const between = sql`fill([${low}, NULL, ${high}][point]) OVER (${group} ORDER BY [0, ${part}, 1][point])`;
+    return sql`CASE WHEN ${part} = 0 THEN ${low} WHEN isfinite(${low}) AND isfinite(${high}) THEN ${between}
+      ELSE ${low} + ${high} END AS percentile_${at}`;
   });
-  return sql`SELECT ${[...values.keys, ...results]} FROM (${neighboursSql(values, shares, hold)})`;
+  const points = sql`SELECT *, unnest([1, 2, 3]) AS point FROM (${neighboursSql(values, shares, hold)})`;
+  return sql`SELECT * EXCLUDE (point) FROM (SELECT ${[...keys, ...results]}, point FROM (${points})) WHERE point = 2`;
 }
 
 /** For doubles: the same rows, with what `mad` gives as `percentile_0`. */

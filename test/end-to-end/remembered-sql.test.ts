@@ -64,6 +64,7 @@ describeS3("remembered results in SQL", () => {
     "SELECT percentile_cont(0.25) WITHIN GROUP (ORDER BY n), percentile_disc(0.1) WITHIN GROUP (ORDER BY n DESC) FROM hits $",
     "SELECT quantile_disc(odd, [0.1, 0.6, 0.9]), quantile_disc(odd, [-0.1, -0.4, -0.9]), quantile_cont(odd, [0.3, 0.6, 0.9]) FROM hits $",
     "SELECT service, quantile_cont(x, [-0.013, -0.5]), quantile_cont(n, -0.271) FROM hits $ GROUP BY ALL ORDER BY ALL",
+    "SELECT dayofyear(ts), quantile_cont(n / 7, [0.063, 0.31, 0.937]), quantile_cont(n, 0.31), quantile_cont((n / 7)::FLOAT, 0.31), quantile_cont(n * 123456789012345, 0.31) FROM hits $ GROUP BY 1 ORDER BY 1",
     "SELECT median(n) FILTER (n > 1e9), quantile_cont(n, [0.5]) FILTER (n > 1e9) FROM hits $",
     "SELECT epoch(date_trunc('week', ts::TIMESTAMPTZ AT TIME ZONE 'Europe/Berlin')), sum(n) FROM hits $ GROUP BY 1 ORDER BY 1",
     "SELECT dayofyear(ts AT TIME ZONE 'UTC' AT TIME ZONE 'Australia/Lord_Howe'), count(*) FROM hits $ GROUP BY 1 ORDER BY 1",

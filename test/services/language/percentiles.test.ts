@@ -4,7 +4,7 @@ import { RowStore } from "../../../services/engine/row-store.ts";
 import { medianDeviationSql, percentilesSql } from "../../../services/language/percentiles.ts";
 import { withContext } from "../../support/scan.ts";
 
-const SHARES = [0, 0.001, 0.5, 0.937, 1];
+const SHARES = [0, 0.001, 0.063, 0.31, 0.5, 0.937, 1];
 
 const VALUES = {
   spread: sql`(hash(i) % 1000) / 7 - 50`,
@@ -28,16 +28,16 @@ test.each(Object.entries(VALUES).flatMap(([name, value]) => [0, 1].map((keyCount
         const expected = await database.rows(
           sql`SELECT ${[...keys, ...own]} FROM (${rows}) WHERE value IS NOT NULL GROUP BY ALL ORDER BY ALL`,
         );
-        // Interpolating between the same two values may round the last digit either way.
-        const near = (value: unknown) =>
-          expect.toSatisfy(
-            (other) => other === value || Math.abs(other - Number(value)) <= 1e-14 * Math.abs(other) + 1e-323,
-          );
-        expect(found).toEqual(expected.map((row) => row.map(near)));
+        expect(found).toEqual(expected);
       }
       await compare(
         (hold) => percentilesSql({ rows, keys }, SHARES, hold),
         SHARES.map((share) => sql`quantile_cont(value, ${share}::DOUBLE)`),
+      );
+      const counted = sql`SELECT k, value, count(*) AS n FROM (${rows}) GROUP BY ALL`;
+      await compare(
+        (hold) => percentilesSql({ rows: counted, keys, weight: sql`n`, descending: true }, SHARES.slice(1), hold),
+        SHARES.slice(1).map((share) => sql`quantile_cont(value, -${share}::DOUBLE)`),
       );
       await compare((hold) => medianDeviationSql({ rows, keys }, hold), [sql`mad(value)`]);
     }),
