@@ -46,7 +46,21 @@ function questionsOf(name, rows, random) {
   const inRange = rows.filter(({ id }) => id >= from && id < to);
   const range = `FROM ${name} | WHERE ts >= "${iso(from)}" AND ts < "${iso(to)}"`;
   const [row, lost] = [random.pick(rows), random.pick(rows.filter(({ message }) => message.startsWith("Lost")))];
+  const during = `WHERE ts >= '${iso(from)}' AND ts < '${iso(to)}'`;
+  const ids = inRange.reduce((sum, { id }) => sum + id, 0);
+  const late = inRange.filter(({ message }) => message !== "all is well").length;
   return [
+    {
+      query: `SELECT count(*), sum(id) FROM (SELECT * FROM ${name} UNION ALL SELECT * FROM ${name}) AS t ${during}`,
+      truth: [[2 * inRange.length, 2 * ids]],
+    },
+    {
+      query: `WITH t AS (SELECT * FROM ${name}) SELECT sum(id * 8 + 1), count(*) FILTER (message != 'all is well') FROM t ${during}`,
+      truth: [[8 * ids + inRange.length, late]],
+    },
+    {
+      query: `${range} | STATS SUM(id * 8), SUM(10 / TO_INTEGER(code)), PERCENTILE(LENGTH(message) / 7.0, 99.9) | LIMIT 1`,
+    },
     { query: `${range} | STATS n = COUNT(*) BY at = BUCKET(ts, ${random.pick([1, 3])} hours) | SORT at | LIMIT 999` },
     { query: `${range} | STATS n = COUNT(*), c = COUNT_DISTINCT(code) BY at = BUCKET(ts, 1 day) | SORT at | LIMIT 99` },
     {
@@ -156,7 +170,7 @@ describeS3("all that Sluice remembers", () => {
       await change(step + 1);
       // One copy may hold all the files, and is then ruled out only by a value that none has.
       const absent = { query: `FROM ${name} | WHERE request == "r5x${step}" | KEEP id | LIMIT 9`, truth: [] };
-      for (const { query, truth } of [absent, ...random.shuffled(questionsOf(name, rows(), random)).slice(0, 3)]) {
+      for (const { query, truth } of [absent, ...random.shuffled(questionsOf(name, rows(), random)).slice(0, 4)]) {
         const time_zone = random.pick(ZONES);
         const { answer, source } = await ask(query, { time_zone });
         if (truth) expect(answer.rows, query).toEqual(truth);

@@ -64,7 +64,7 @@ describeS3("remembered results in SQL", () => {
     "SELECT percentile_cont(0.25) WITHIN GROUP (ORDER BY n), percentile_disc(0.1) WITHIN GROUP (ORDER BY n DESC) FROM hits $",
     "SELECT quantile_disc(odd, [0.1, 0.6, 0.9]), quantile_disc(odd, [-0.1, -0.4, -0.9]), quantile_cont(odd, [0.3, 0.6, 0.9]) FROM hits $",
     "SELECT service, quantile_cont(x, [-0.013, -0.5]), quantile_cont(n, -0.271) FROM hits $ GROUP BY ALL ORDER BY ALL",
-    "SELECT dayofyear(ts), quantile_cont(n / 7, [0.063, 0.31, 0.937]), quantile_cont(n, 0.31), quantile_cont((n / 7)::FLOAT, 0.31), quantile_cont(n * 123456789012345, 0.31) FROM hits $ GROUP BY 1 ORDER BY 1",
+    "SELECT dayofyear(ts), quantile_cont(n / 7, [0.063, 0.31, 0.937]), quantile_cont(n, 0.31), quantile_cont((n / 7)::FLOAT, 0.31)::DOUBLE, quantile_cont(n * 123456789012345, 0.31) FROM hits $ GROUP BY 1 ORDER BY 1",
     "SELECT median(n) FILTER (n > 1e9), quantile_cont(n, [0.5]) FILTER (n > 1e9) FROM hits $",
     "SELECT epoch(date_trunc('week', ts::TIMESTAMPTZ AT TIME ZONE 'Europe/Berlin')), sum(n) FROM hits $ GROUP BY 1 ORDER BY 1",
     "SELECT dayofyear(ts AT TIME ZONE 'UTC' AT TIME ZONE 'Australia/Lord_Howe'), count(*) FROM hits $ GROUP BY 1 ORDER BY 1",
@@ -72,6 +72,21 @@ describeS3("remembered results in SQL", () => {
     "SELECT team, count(*) FROM teams JOIN many USING (service) $ GROUP BY team ORDER BY team",
     "SELECT team, label, count(*) FROM many JOIN teams USING (service) JOIN sizes USING (size) $ GROUP BY ALL ORDER BY ALL",
     "SELECT team, median(size), median(staff) FROM many LEFT JOIN teams USING (service) $ GROUP BY team ORDER BY team",
+    "SELECT service, count(*), sum(n) FROM (SELECT * FROM hits) AS virtual_table $ GROUP BY 1 ORDER BY 1",
+    "WITH a AS (FROM hits), b AS (SELECT a.* EXCLUDE (x), 1 AS one FROM a WHERE service > 'a') SELECT day(ts), sum(one), max(n) FROM b $ GROUP BY 1 ORDER BY 1",
+    "SELECT dayofyear(ts), count(DISTINCT service), sum(bits) FROM (SELECT ts AS at_, service, n * 8 FROM hits) AS t(ts, service, bits) $ GROUP BY 1 ORDER BY 1",
+    "SELECT epoch(d), count(*) FROM (SELECT date_trunc('day', ts) AS d, * FROM (SELECT * FROM hits)) $ GROUP BY d ORDER BY d",
+    "SELECT service, count(n), min(n) FROM (FROM hits UNION ALL FROM hits WHERE n > 0 UNION ALL FROM hits) $ GROUP BY 1 ORDER BY 1",
+    "SELECT tier, day(ts), sum(n), avg(n) FROM (SELECT 'a' AS tier, ts, n FROM hits UNION ALL SELECT 'b', ts, size FROM many) $ GROUP BY ALL ORDER BY ALL",
+    "SELECT count(*), sum(n) FROM (SELECT *, 'a' AS tier FROM hits UNION ALL SELECT *, 'b' FROM hits) $ AND tier = 'b'",
+    "WITH u AS (FROM hits UNION ALL BY NAME FROM many) SELECT size, service, count(*) FROM u $ GROUP BY ALL ORDER BY ALL",
+    "SELECT team, sum(size) FROM (SELECT * FROM many JOIN teams USING (service)) AS t $ GROUP BY 1 ORDER BY 1",
+    "SELECT team, count(*) FROM (FROM many UNION ALL FROM many) AS t JOIN teams ON t.service = teams.service $ GROUP BY 1 ORDER BY 1",
+    "SELECT day(ts), sum(n * 8), count(n * 8), min(3 - n), max(3 - n), sum(coalesce(n, 7) + 1) FROM hits $ GROUP BY 1 ORDER BY 1",
+    "SELECT sum(CASE WHEN service = 'web' THEN n WHEN service = 'api' THEN -2 END), avg(n * length(service)) FROM hits $",
+    "SELECT sum(CASE WHEN n >= 500 THEN 1 ELSE 0 END), count(*) FILTER (n >= 500), sum(n * n), sum(n * 1.5)::DOUBLE, sum(n / 4) FROM hits $",
+    "SELECT n // 10000 AS k, count(*), sum(n % 7), count(nullif(service, 'web')), max(upper(service)) FROM hits $ GROUP BY k ORDER BY k",
+    "SELECT service, sum(n * 8) FROM (FROM hits UNION ALL FROM hits) $ GROUP BY 1 ORDER BY 1",
   ])("serve %s", async (template) => {
     expect(await rememberedOf(template)).toBeGreaterThanOrEqual(5);
   });
@@ -82,6 +97,54 @@ describeS3("remembered results in SQL", () => {
     "SELECT median(n), mode(n) FROM hits $",
   ])("are not used where each row must be seen: %s", async (template) => {
     expect(await rememberedOf(template)).toBe(0);
+  });
+
+  test.each([
+    "SELECT day(t), sum(h) FROM (SELECT ts, ts AS t, minute(t) AS h FROM hits) $ GROUP BY 1 ORDER BY 1",
+    "SELECT day(t), h, count(*) FROM (SELECT ts AS t, minute(t) AS h FROM hits $) GROUP BY ALL ORDER BY ALL",
+    "SELECT day(ts), count(*) FROM (SELECT ts FROM (FROM hits) WHERE ts.minute() < 9) $ GROUP BY 1 ORDER BY 1",
+    "SELECT day(ts), sum(minute(ts)) FROM hits $ GROUP BY 1 ORDER BY 1",
+    "SELECT day(ts), count(*) FROM (SELECT ts FROM hits UNION ALL SELECT ts + INTERVAL 5 HOUR FROM hits) $ GROUP BY 1 ORDER BY 1",
+    "SELECT day(ts), count(*) FROM (FROM hits) AS h JOIN sizes ON minute(ts) = size $ GROUP BY 1 ORDER BY 1",
+    "SELECT count(*), sum(n) FROM (FROM hits UNION FROM hits) $",
+    "SELECT count(*), sum(n) FROM (FROM hits ORDER BY ts LIMIT 9000) $",
+    "SELECT count(*), sum(n) FROM (SELECT ts, n FROM hits UNION ALL SELECT ts, n / 4 FROM hits) $",
+    "SELECT count(*), sum(n) FROM (SELECT * REPLACE (n + 1 AS n) FROM hits) $",
+    "SELECT count(*), sum(n) FROM ((SELECT ts FROM hits UNION ALL BY NAME SELECT n, ts FROM hits) UNION ALL SELECT ts, n FROM hits) $",
+    "WITH h AS (FROM hits) SELECT count(*), (SELECT sum(n) FROM h) AS s FROM h $",
+    "SELECT count(*), count(n) FROM teams LEFT JOIN (FROM hits $ AND n > 0) USING (service)",
+  ])("leave the answer as it is where a subquery hides what is read: %s", async (template) => {
+    await rememberedOf(template);
+  });
+
+  test("fail where a row would overflow, and only there", async () => {
+    // The greatest n is 30,080.
+    const sum = (factor) => `SELECT (sum(n * ${factor}) // 1000000000)::BIGINT AS s FROM hits $`;
+    expect(await rememberedOf(sum(306_000_000_000_000))).toBeGreaterThanOrEqual(5);
+    const query = sum(307_000_000_000_000).replace("$", "WHERE ts >= '2025-03-01 03:44:00'");
+    expect((await server.request("POST", "/_sql", { query })).text).toMatch(/Overflow in multiplication/);
+  });
+
+  test.each([
+    "STATS SUM(n * 8), AVG(8 * n), MIN(n * 8), MAX(n * 8) BY service",
+    "EVAL big = n * 400000000000000 | STATS COUNT(big), MAX(big), MIN(big), AVG(big) BY d = BUCKET(ts, 1 day)",
+    "STATS SUM(CASE(n >= 500, 1, 0)), COUNT(*) WHERE n % 2 == 0, COUNT(*) WHERE n > 9 BY k = n / 10000",
+    'STATS SUM(100 / (n + 9000)), MAX(TO_UPPER(service)), COUNT(TO_INTEGER(service)) WHERE service == "web"',
+    "EVAL m = n % 7 | STATS SUM(m), COUNT_DISTINCT(service), SUM(n / 4.0)",
+    "STATS PERCENTILE(n / 7.0, 31), SUM(ABS(n)), COUNT(*) BY service",
+    "LOOKUP JOIN teams ON service | WHERE staff > 3 | STATS SUM(n * 400000000000000 / 1000000), COUNT(n * 8) BY team",
+  ])("serve ES|QL with the same rows and warnings: %s", async (commands) => {
+    const ask = async (minute, pushdown) => {
+      const query = `FROM hits | WHERE ts >= "2025-03-01T03:${minute}:00Z" | ${commands} | LIMIT 99`;
+      const request = { query, profile: true, settings: { pushdown } };
+      const { body, warnings, status, text } = await server.request("POST", "/_query", request);
+      expect(status, text).toBe(200);
+      return { answer: [body.values.sort(), warnings.sort()], sources: body.profile.sources };
+    };
+    for (const minute of [11, 22]) await ask(minute, true);
+    const { answer, sources } = await ask(33, true);
+    expect(answer).toEqual((await ask(33, false)).answer);
+    expect(sources.find(({ name }) => name === "hits").splits_remembered).toBeGreaterThanOrEqual(5);
   });
 
   test.each([

@@ -43,12 +43,19 @@ export function measuredSql(batch: Relation, plan: Aggregate, emitter: Emitter):
   const cells = new Map(names.map((name) => [name, cellOf(batch, name)]));
   for (const call of calls.filter(({ definition }) => definition.measure)) {
     const name = stateNameOf(call);
-    cells.set(name, { sql: batch.columns.has(name) ? name : stateOfRow(call, expressions), list: false });
+    cells.set(name, { sql: batch.columns.has(name) ? name : weighedState(batch, call, expressions), list: false });
   }
   if (calls.some(({ definition }) => definition.takesWeights))
     cells.set(WEIGHT, { sql: batch.columns.has(WEIGHT) ? WEIGHT : sql`1::BIGINT`, list: false });
   const values = [...cells.values()].map((cell) => cell.sql);
   return select(cells, sql`FROM (${expressions.layers.over(batch.sql, values)})`);
+}
+
+/** Of a measure, over the equal rows that one row stands for. */
+function weighedState(batch: Relation, call: AggregateCall, expressions: ExpressionSql): Sql {
+  const state = stateOfRow(call, expressions);
+  const adds = call.definition.measure === "count" || call.definition.measure === "sum";
+  return adds && batch.columns.has(WEIGHT) ? sql`(${state} * ${WEIGHT})` : state;
 }
 
 /** Of a measure, over one row. Rows are not grouped here, since many groups would be worked out twice. */
@@ -70,7 +77,9 @@ export function stateTypeOf({ definition, attribute, args }: AggregateCall): Sql
 }
 
 function stateIn(batch: Relation, call: AggregateCall, expressions: ExpressionSql): Sql {
-  return batch.columns.has(stateNameOf(call)) ? mergedState(call) : stateOfRows(call, expressions);
+  if (batch.columns.has(stateNameOf(call))) return mergedState(call);
+  const isWeighed = call.definition.measure && batch.columns.has(WEIGHT);
+  return isWeighed ? mergedState(call, weighedState(batch, call, expressions)) : stateOfRows(call, expressions);
 }
 
 /** The same from rows that are held, by slower SQL that keeps no group's values in memory, or that weighs them. */
@@ -118,7 +127,11 @@ function withKeysSql(given: Sql, batch: Relation, plan: Aggregate): Sql {
 
 /** One row per group, from the states of several batches. */
 export function mergedStatesSql(states: Relation, plan: Aggregate): Relation {
-  return grouped(states.sql, plan, plan.calls.map(mergedState));
+  return grouped(
+    states.sql,
+    plan,
+    plan.calls.map((call) => mergedState(call)),
+  );
 }
 
 export function resultsSql(states: Relation, plan: Aggregate, emitter: Emitter): Relation {
@@ -156,9 +169,9 @@ export function stateOfRows(
   });
 }
 
-function mergedState(call: AggregateCall): Sql {
+function mergedState(call: AggregateCall, state = stateNameOf(call)): Sql {
   if (!call.definition.merge) throw new Error(`${call.definition.name} has no way to merge states`);
-  return call.definition.merge(stateNameOf(call), call.args);
+  return call.definition.merge(state, call.args);
 }
 
 function grouped(rows: Sql, plan: Aggregate, states: readonly Sql[]): Relation {

@@ -2,6 +2,7 @@ import type { Column } from "../../../connectors/contract/column.ts";
 import type { Cell } from "../../../connectors/contract/predicate.ts";
 import { type Sql, sql } from "../../../connectors/contract/sql.ts";
 import type { Batch, ScanRequest } from "../../../connectors/contract/table.ts";
+import { scalarSql } from "../../../connectors/values/scalar.ts";
 import { PartialsReader } from "../../engine/partials.ts";
 import { pick, type Relation, select } from "../../engine/relation.ts";
 import type { ScanStep } from "../../engine/step.ts";
@@ -12,6 +13,7 @@ import { rangeInNanos } from "../pushdown/column-view.ts";
 import { toPredicates } from "../pushdown/predicates.ts";
 import { stateNameOf, stateTypeOf, WEIGHT } from "./aggregate-sql.ts";
 import { type Emitter, nameOf } from "./emitter.ts";
+import { ExpressionSql } from "./expression-sql.ts";
 import { filterSql } from "./row-sql.ts";
 
 type Delivered = Pick<Batch, "sql" | "lists" | "omitted">;
@@ -35,7 +37,7 @@ export function scanStep(scan: Scan, emitter: Emitter, examined: ReadonlySet<Att
     },
     withheld: scan.withheld ?? [],
     read: (batch) =>
-      scan.summary && batch.kind === "partials" ? partials(batch, scan.summary) : rows(batch, scan, emitter),
+      scan.summary && batch.kind === "partials" ? partials(batch, scan.summary, emitter) : rows(batch, scan, emitter),
   };
 }
 
@@ -58,15 +60,29 @@ function rows(batch: Delivered, scan: Scan, emitter: Emitter): Relation {
 }
 
 /** The source has applied the conditions exactly. */
-function partials(batch: Delivered, { request, groups, states, isWeighed }: PartialAggregates): Relation {
+function partials(
+  batch: Delivered,
+  { request, groups, states, isWeighed }: PartialAggregates,
+  emitter: Emitter,
+): Relation {
   const reader = new PartialsReader(request.groups);
   const cells = new Map(groups.map((attribute, at) => [nameOf(attribute), reader.group(at, batch)]));
-  for (const { call, measure } of states) {
-    const state = measure === undefined ? sql`NULL` : reader.measure(measure);
-    cells.set(stateNameOf(call), { sql: sql`${state}::${stateTypeOf(call)}`, list: false });
+  let source = batch.sql;
+  for (const { call, measure, scaled } of states) {
+    const type = stateTypeOf(call);
+    let state = sql`${measure === undefined ? sql`NULL` : reader.measure(measure)}::${type}`;
+    if (scaled) {
+      const expressions = new ExpressionSql(emitter, () => ({ sql: reader.measure(scaled.failing), list: false }));
+      // This is always null, and warns if a row would have.
+      const failure = expressions.cell(scaled.argument).sql;
+      const factor = scalarSql(call.definition.measure === "count" ? 1n : scaled.factor, "long");
+      source = expressions.layers.over(source, [failure]);
+      state = sql`coalesce(${failure}, ${state} * ${factor})::${type}`;
+    }
+    cells.set(stateNameOf(call), { sql: state, list: false });
   }
   if (isWeighed) cells.set(WEIGHT, { sql: sql`${reader.measure(0)}::BIGINT`, list: false });
-  return select(cells, reader.from(batch));
+  return select(cells, reader.from({ sql: source }));
 }
 
 function cellAt(batch: Delivered, at: number): Cell {

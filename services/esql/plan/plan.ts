@@ -46,10 +46,18 @@ export interface PartialAggregates {
   readonly request: AggregateRequest;
   /** One for each of the request's groups. */
   readonly groups: readonly Attribute[];
-  /** Where each aggregate's state comes from: a measure of the request, or nowhere if it has no input here. */
-  readonly states: readonly { readonly call: AggregateCall; readonly measure: number | undefined }[];
+  /** An aggregate that has none here is worked out from the groups, and weighed. */
+  readonly states: readonly PartialState[];
   /** Whether an aggregate needs to know for how many rows each of them stands. */
   readonly isWeighed?: boolean;
+}
+
+export interface PartialState {
+  readonly call: AggregateCall;
+  /** Where it comes from: a measure of the request, or nowhere if it has no input here. */
+  readonly measure: number | undefined;
+  /** Set if the argument is a multiple of the measured column. `failing` measures a value on which it overflows. */
+  readonly scaled?: { readonly argument: Expression; readonly factor: bigint; readonly failing: number };
 }
 
 export interface OrderKey {

@@ -30,7 +30,9 @@ export function pushAggregates(
     );
     if (local) return withhold(input, `${local.site.text} needs every value`);
     const measured = calls.filter(({ definition }) => definition.measure);
-    const wanted = measured.map((call) => ({ call, argument: call.args[0], filter: call.filter }));
+    const wanted = measured.map(
+      (call): Wanted => ({ call, argument: call.args[0], filter: call.filter, reaching: "all" }),
+    );
     const offered = summarise(input, groupsOf(aggregate), wanted);
     const ranked = calls.find(({ definition }) => definition.takesWeights);
     return ranked ? weighed(offered, `${ranked.site.text} needs every value`) : offered;
@@ -46,7 +48,10 @@ export function pushAggregates(
       case "project":
         return { ...plan, input: summarise(plan.input, groups, wanted) };
       case "filter":
-        return { ...plan, input: summarise(plan.input, withExact(groups, attributesIn(...plan.conditions)), wanted) };
+        return {
+          ...plan,
+          input: summarise(plan.input, withExact(groups, attributesIn(...plan.conditions)), thinned(wanted)),
+        };
       case "eval": {
         const inlined = inlinedFields(plan.fields);
         const moved = new Map(inputs.map((each) => [each, beneathFields(each, plan.fields, inlined)]));
@@ -59,7 +64,10 @@ export function pushAggregates(
       }
       case "expand":
         if (attributesIn(...inputs).has(plan.to)) return withhold(plan, "an aggregate reads an expanded column");
-        return { ...plan, input: summarise(plan.input, withUses(groups, [[plan.from, { several: "each" }]]), wanted) };
+        return {
+          ...plan,
+          input: summarise(plan.input, withUses(groups, [[plan.from, { several: "each" }]]), thinned(wanted)),
+        };
       case "union":
         return { ...plan, branches: plan.branches.map((branch) => summariseBranch(plan, branch, groups, wanted)) };
       case "join": {
@@ -67,7 +75,7 @@ export function pushAggregates(
         if (!inputs.every((each) => readsOnly(each, left)))
           return withhold(plan, "an aggregate reads the right side of a join");
         const keys = plan.on.map((condition) => condition.left);
-        return { ...plan, left: summarise(plan.left, withExact(groups, keys), wanted) };
+        return { ...plan, left: summarise(plan.left, withExact(groups, keys), thinned(wanted)) };
       }
       default:
         return plan;
@@ -105,11 +113,16 @@ function feeds(plan: Plan, isSuch: (scan: Scan) => boolean): boolean {
 }
 
 function rewritten(wanted: readonly Wanted[], rewrite: (expression: Expression) => Expression): Wanted[] {
-  return wanted.map(({ call, argument, filter }) => ({
-    call,
+  return wanted.map(({ argument, filter, ...rest }) => ({
+    ...rest,
     argument: argument && rewrite(argument),
     filter: filter && rewrite(filter),
   }));
+}
+
+/** Beneath a node that may drop rows. */
+function thinned(wanted: readonly Wanted[]): Wanted[] {
+  return wanted.map((each) => ({ ...each, reaching: each.reaching && "some" }));
 }
 
 /** Notes the reason on the scans that feed the aggregate directly. */

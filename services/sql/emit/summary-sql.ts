@@ -6,11 +6,12 @@ import type { Relation } from "../../engine/relation.ts";
 import { BUCKETS } from "../pushdown/coarse-keys.ts";
 import { type ComputedColumn, isComputed } from "../pushdown/computed-columns.ts";
 import type { Fetch } from "../pushdown/fetches.ts";
-import { isState, type PartialAggregates } from "../pushdown/summaries.ts";
+import { givesWeights, isState, type PartialAggregates } from "../pushdown/summaries.ts";
 import { faithfulOrigin, isStored, type SqlColumn } from "../sources/columns.ts";
 import type { Reference } from "../sources/references.ts";
 import { familyOf } from "../types.ts";
 import { cellsIn, unlessSeveral, valueSql } from "./cells.ts";
+import { ComputedStates } from "./computed-states.ts";
 import { relationOf } from "./relations.ts";
 
 export interface SummaryOffer {
@@ -97,18 +98,22 @@ function outcomeSql(column: ComputedColumn, { placeholder: unusedName }: Referen
 
 /** What to ask of a table so that it summarises its rows itself, or the reason why it cannot. */
 export function offerSummary(
-  { columns }: Fetch,
-  { states, truncated, localDays, unnested, weight }: PartialAggregates,
+  { columns, reference }: Fetch,
+  { states: all, truncated, localDays, unnested, weight }: PartialAggregates,
   table: Table,
 ): SummaryOffer | string {
-  const computed = states.flatMap(({ argument }) => argument ?? []).find(isComputed);
-  if (computed) return `${computed.sql} is computed row by row`;
+  const computed = new ComputedStates(all, columns, reference, table);
+  // A product of 128 bits could overflow where the sum does not.
+  const local = computed.expressions.find(({ type }) => !givesWeights(table) || type.endsWith("HUGEINT"));
+  if (local) return `${local.sql} is computed row by row`;
+  const states = all.filter(({ argument }) => !argument || !isComputed(argument));
   const present = (column: SqlColumn | undefined): column is SqlColumn => column?.origins.has(table) === true;
   const originOf = (column: SqlColumn): Column => column.origins.get(table) as Column;
   const ordered = states.flatMap((state) => (state.function === "count" ? [] : [state.argument])).filter(present);
   const measured = [...new Set(states.map(({ argument }) => argument).filter(present))];
-  const keys = columns.filter(present);
+  const keys = [...new Set([...columns, ...computed.grouped])].filter(present);
   const bucketOf = (column: SqlColumn): Bucket | undefined => {
+    if (computed.grouped.includes(column)) return undefined;
     // A cluster's copy of the zone's rules may not be DuckDB's.
     const zone = table.capabilities.has("aggregation") ? undefined : localDays.get(column);
     return zone ? { kind: "calendar", unit: "day", zone } : BUCKETS.get(truncated.get(column) ?? "");
@@ -161,6 +166,9 @@ export function offerSummary(
     }),
   );
   if (weight) stateValues.set(weight, sql`(${rowCount})::${weight.type}`);
+  const readComputed =
+    computed.expressions.length > 0 &&
+    computed.reader((name, column) => cell({ function: name, column: column && originOf(column) }));
 
   return {
     request: { groups, measures },
@@ -170,7 +178,7 @@ export function offerSummary(
         batch.lists,
       );
       const value = (column: SqlColumn): Sql => stateValues.get(column) ?? valueSql(column, table, cellOf);
-      return relationOf([...columns, ...stateValues.keys()], value, reader.from(batch));
+      return (readComputed || relationOf)([...columns, ...all, ...(weight ? [weight] : [])], value, reader.from(batch));
     },
   };
 }

@@ -69,7 +69,7 @@ function mentionsOf({ name }: SqlColumn, nodes: readonly Node[]): Node[] {
   return nodes.filter((node) => namesIn(node).includes(folded(name)));
 }
 
-function namesIn(node: Node): string[] {
+export function namesIn(node: Node): string[] {
   return [...columnPath(node), ...(node.using_columns ?? [])].map(folded);
 }
 

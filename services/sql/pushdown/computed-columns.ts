@@ -6,16 +6,24 @@ import { descendants, type Node } from "../syntax/tree.ts";
 import { familyOf } from "../types.ts";
 import { columnsBound, fromAlone } from "./columns-bound.ts";
 import { readsOnly } from "./from-clause.ts";
+import { isLinearIn } from "./linear-inputs.ts";
 
 /** An expression over one row of a reference, as if it were one more column. */
 export interface ComputedColumn extends SqlColumn {
   /** Over the reference's columns and alias. */
   readonly sql: Sql;
   readonly inputs: readonly SqlColumn[];
+  /** The inputs in which it is linear, where it and they are whole numbers of up to 64 bits. */
+  readonly linearIn: readonly SqlColumn[];
 }
 
 export function isComputed(column: SqlColumn): column is ComputedColumn {
   return "inputs" in column;
+}
+
+/** Whether a HUGEINT has room for any sum of its values. */
+function isShortWhole(type: string): boolean {
+  return familyOf(type) === "whole" && !type.endsWith("HUGEINT");
 }
 
 /** Those of the expressions that can be computed in each batch, and have a plain type. Equal ones share a column. */
@@ -39,13 +47,17 @@ export async function computedColumns(
     described.flatMap(({ typeName }, at): [Node, ComputedColumn][] => {
       if (familyOf(typeName) === "other") return [];
       const [node, text] = [own[at] as Node, printed[at] as Sql];
+      const read = inputs[at] as readonly SqlColumn[];
       const column = distinct.get(text) ?? {
         name: text,
         type: printedByDuckDb(typeName),
         list: false,
         origins: new Map(),
         sql: text,
-        inputs: inputs[at] as readonly SqlColumn[],
+        inputs: read,
+        linearIn: read.filter(
+          (input) => isShortWhole(typeName) && isShortWhole(input.type) && isLinearIn(node, input, reference),
+        ),
       };
       distinct.set(text, column);
       return [[node, column]];

@@ -5,8 +5,10 @@ import type { BoundStatement, Reference } from "../sources/references.ts";
 import { withMembers } from "../sources/stand-ins.ts";
 import { isVolatile } from "../syntax/functions.ts";
 import { copyOf, descendants, type Node } from "../syntax/tree.ts";
+import { branchesOf, lowerConditions } from "./branches.ts";
 import { isComputed } from "./computed-columns.ts";
 import type { Condition } from "./conditions.ts";
+import { derivedTablesOf, longestOf } from "./derived-tables.ts";
 import { type OwnCondition, ownConditionsOf, plannedConditionsOf, removeConditions } from "./own-conditions.ts";
 import type { Operator } from "./plan.ts";
 import { isTranslated } from "./predicates.ts";
@@ -71,6 +73,8 @@ export async function divide(
   if (only?.length === 0 || whole.fetches.length === 0) return whole;
   const { planner } = compilation;
   const draft = draftOf(whole);
+  const derived = only ? [] : derivedTablesOf(draft, planner.functions, rowsOf);
+  derived.forEach(lowerConditions);
   const moved = new Map<string, Pick<Fetch, "own" | "implied" | "summary">>();
   let isChanged = false;
   for (const fetch of whole.fetches) {
@@ -84,15 +88,19 @@ export async function divide(
   }
   const summarised = new Set<Node>();
   // Only one table of a query can be summarised, and the longest gains most.
-  for (const reference of only ? [] : draft.references.toSorted((a, b) => rowsOf(b) - rowsOf(a))) {
-    const { placeholder, query, columns } = reference;
-    const before = moved.get(placeholder);
-    const summary = before && !summarised.has(query) && (await summarise(reference, draft, compilation));
-    if (!summary) continue;
-    summarised.add(query);
-    moved.set(placeholder, { ...before, summary });
-    columns.push(...summary.states, ...(summary.weight ? [summary.weight] : []));
-    planner.defineTable(placeholder, columns);
+  const sources = only ? [] : [...draft.references, ...derived];
+  for (const source of sources.sort((a, b) => longestOf(b, rowsOf) - longestOf(a, rowsOf))) {
+    const branches = branchesOf(source);
+    const queries = [source.query, ...branches.flatMap(({ selects }) => selects.map((each) => each.source.query))];
+    const isRead = branches.some(({ reference }) => moved.has(reference.placeholder));
+    if (!isRead || queries.some((query) => summarised.has(query))) continue;
+    for (const [{ placeholder, columns }, summary] of (await summarise(source, draft, compilation)) ?? []) {
+      const before = moved.get(placeholder);
+      for (const query of queries) summarised.add(query);
+      if (before) moved.set(placeholder, { ...before, summary });
+      columns.push(...summary.states, ...(summary.weight ? [summary.weight] : []));
+      planner.defineTable(placeholder, columns);
+    }
   }
   if (!isChanged && summarised.size === 0) return whole;
 

@@ -16,7 +16,8 @@ export function keepsEveryRow(reference: Reference): boolean {
 }
 
 /** Whether it is the left side only of the first kinds of join, and the right side only of the second. */
-function liesUnder({ node, query }: Reference, asLeft: readonly string[], asRight: readonly string[]): boolean {
+function liesUnder(reference: Reference, asLeft: readonly string[], asRight: readonly string[]): boolean {
+  const { node, query } = reference;
   function holds(from: Node | undefined): boolean {
     if (!from || from.sample) return false;
     if (from.type !== "JOIN") return from === node;
@@ -24,7 +25,9 @@ function liesUnder({ node, query }: Reference, asLeft: readonly string[], asRigh
     const type = from.join_type ?? "";
     return (asLeft.includes(type) && holds(from.left)) || (asRight.includes(type) && holds(from.right));
   }
-  return !query.sample && node.column_name_alias?.length === 0 && holds(query.from_table);
+  // The columns of a derived table already have the names that its alias gives them.
+  const hasOwnNames = "branches" in reference || node.column_name_alias?.length === 0;
+  return !query.sample && hasOwnNames && holds(query.from_table);
 }
 
 /**
@@ -58,6 +61,12 @@ export function namesOwnColumn(node: Node, query: Node, references: readonly Ref
   const own = references.filter((reference) => reference.query === query);
   if (second === undefined) return own.some((reference) => columnNamed(reference, first));
   return own.some((reference) => columnOf([first, second], reference));
+}
+
+/** The reference's column that the expression is. */
+export function plainColumn(expression: Node | undefined, reference: Reference): SqlColumn | undefined {
+  const path = expression?.column_names ?? [];
+  return path.length <= 2 ? columnOf(path, reference) : undefined;
 }
 
 /** The reference's column that a name in its own query means, or means a member of. */

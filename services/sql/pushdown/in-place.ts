@@ -6,6 +6,8 @@ import type { Compilation } from "../compilation.ts";
 import type { Reference } from "../sources/references.ts";
 import { isAggregate } from "../syntax/functions.ts";
 import { ownNodes } from "../syntax/tree.ts";
+import { branchesOf } from "./branches.ts";
+import { derivedTablesOf } from "./derived-tables.ts";
 import type { Division, Fetch } from "./fetches.ts";
 import { isTranslated } from "./predicates.ts";
 
@@ -42,21 +44,27 @@ export async function fileSizes(whole: Division, steps: Step): Promise<FileSizes
  * only the references that this gives gain by having their own conditions applied early: they may have keys to send.
  */
 export function joinedInPlace(
-  { fetches, equalities }: Division,
+  whole: Division,
   { bytes, rowsOf }: FileSizes,
   { session, planner }: Compilation,
 ): Reference[] | undefined {
   if (!session.spool.hasRoomToReadAhead(bytes)) return undefined;
+  const { fetches, equalities } = whole;
+  const remembers = ({ tables }: Reference): boolean =>
+    tables.every(({ capabilities }) => capabilities.has("remembered_partials"));
+  const keysOf = (others: readonly Fetch[]): number =>
+    others.reduce((product, { reference }) => product * rowsOf(reference), 1);
   // A long table is best grouped by its key before it meets a short one that leaves none of its rows out.
   const [long, ...short] = fetches.toSorted((a, b) => rowsOf(b.reference) - rowsOf(a.reference));
-  const keys = short.reduce((product, { reference }) => product * rowsOf(reference), 1);
-  if (long && rowsOf(long.reference) >= LONG_ROWS) {
-    if (short.length === 1 && short[0]?.conditions.length === 0 && keys <= MANY_KEYS) return undefined;
-    // So is one whose groups can be remembered, whatever the others leave out.
-    const { tables, query } = long.reference;
-    const isAggregated = ownNodes(query).some((node) => isAggregate(node, planner.functions));
-    const remembers = tables.every(({ capabilities }) => capabilities.has("remembered_partials"));
-    if (isAggregated && remembers && keys <= FEW_KEYS) return undefined;
+  const isLong = !!long && rowsOf(long.reference) >= LONG_ROWS;
+  if (isLong && short.length === 1 && short[0]?.conditions.length === 0 && keysOf(short) <= MANY_KEYS) return undefined;
+  // So is one whose groups can be remembered, whatever the others leave out. The sides of a union meet no other.
+  for (const source of long ? [long.reference, ...derivedTablesOf(whole, planner.functions, rowsOf)] : []) {
+    const beneath = branchesOf(source).map(({ reference }) => reference);
+    const others = fetches.filter(({ reference }) => !beneath.includes(reference));
+    const isAggregated = ownNodes(source.query).some((node) => isAggregate(node, planner.functions));
+    const meetsFew = others.length === 0 || (isLong && !others.includes(long) && keysOf(others) <= FEW_KEYS);
+    if (isAggregated && beneath.every(remembers) && meetsFew) return undefined;
   }
   const givesKeys = (reference: Reference): boolean =>
     equalities.some(

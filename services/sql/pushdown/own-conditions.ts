@@ -63,14 +63,19 @@ export function plannedConditionsOf({
 }
 
 /** Takes the conditions out of the query. */
-export function removeConditions(query: Node, own: readonly OwnCondition[]): void {
+export function removeConditions(query: Node, own: readonly Pick<OwnCondition, "node">[]): void {
   const { where_clause: where } = query;
   const taken = new Set(own.flatMap(({ node }) => conjunctsIn(node)));
   const rest = where ? conjunctsIn(where).filter((conjunct) => !taken.has(conjunct)) : [];
   query.where_clause = rest.length > 1 ? { ...where, children: rest } : (rest[0] ?? null);
 }
 
-function conjunctsIn(condition: Node): Node[] {
+export function addCondition(query: Node, condition: Node): void {
+  const children = query.where_clause && [...conjunctsIn(query.where_clause), condition];
+  query.where_clause = children ? { class: "CONJUNCTION", type: "CONJUNCTION_AND", alias: "", children } : condition;
+}
+
+export function conjunctsIn(condition: Node): Node[] {
   return condition.type === "CONJUNCTION_AND" ? (condition.children ?? []).flatMap(conjunctsIn) : [condition];
 }
 

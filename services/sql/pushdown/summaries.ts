@@ -6,7 +6,7 @@ import type { Planner } from "../planner.ts";
 import { columnNamed } from "../sources/column-names.ts";
 import type { SqlColumn } from "../sources/columns.ts";
 import type { BoundStatement, Reference } from "../sources/references.ts";
-import { isAggregate, isPercentile, isVolatile } from "../syntax/functions.ts";
+import { givesRows, isAggregate, isPercentile, isVolatile } from "../syntax/functions.ts";
 import {
   columnPath,
   descendants,
@@ -19,10 +19,10 @@ import {
   replace,
 } from "../syntax/tree.ts";
 import { familyOf, scaleOf } from "../types.ts";
+import { type Branch, branchesOf, columnRef, type Select, seenFromAbove, valueIn } from "./branches.ts";
 import { type CoarseKeys, coarseKeys } from "./coarse-keys.ts";
 import { computedColumns } from "./computed-columns.ts";
-import { columnOf, keepsEveryRow, namesOwnColumn, standsRowByRow } from "./from-clause.ts";
-import { queryAround } from "./query-around.ts";
+import { columnOf, keepsEveryRow, namesOwnColumn, plainColumn, standsRowByRow } from "./from-clause.ts";
 
 /**
  * Rows that agree on every column that a query reads outside its aggregates pass through it alike, so one row with
@@ -51,22 +51,22 @@ export function isState(column: SqlColumn): column is State {
 
 /** Aggregates that give the same whether a row comes once or many times. */
 const IGNORE_REPEATS = new Set(["min", "max", "bool_and", "bool_or", "bit_and", "bit_or", "approx_count_distinct"]);
-/** `unnest`, and DuckDB's macros around it. */
-export const GIVES_ROWS = new Set(["unnest", "unlist", "generate_subscripts", "regexp_split_to_table"]);
 
-/** Rewrites the aggregates of the reference's query, or of the one that reads its rows, to merge states, if they all can. */
+/**
+ * Rewrites the aggregates of the source's query to merge states, if they all can. It gives a summary for each of the
+ * references beneath the source.
+ */
 export async function summarise(
-  reference: Reference,
+  source: Reference,
   { root, references }: BoundStatement,
   { planner, names }: Compilation,
-): Promise<PartialAggregates | undefined> {
-  const around = queryAround(reference, root, planner.functions);
-  const { query } = around ?? reference;
+): Promise<Map<Reference, PartialAggregates> | undefined> {
+  const { query } = source;
   const own = ownNodes(query);
   const isCall = (node: Node): boolean => isAggregate(node, planner.functions);
   const calls = own.filter(isCall);
   const readsOwnColumn = (part: Node): boolean =>
-    ownNodes(part).some((node) => (around ? around.itemOf(node) : namesOwnColumn(node, query, references)));
+    ownNodes(part).some((node) => namesOwnColumn(node, query, [source, ...references]));
   // An aggregate that reads only columns of an outer query belongs to that query.
   const ownCalls = calls.filter(
     (call) => query === root || readsOwnColumn(call) || ownNodes(call).every((node) => columnPath(node).length === 0),
@@ -76,36 +76,41 @@ export async function summarise(
   const isGrouped = ownCalls.length > 0 || query.group_expressions?.length || groupsByAll;
   const isDistinct =
     query.modifiers?.some(({ type }) => type === "DISTINCT_MODIFIER") && !own.some((node) => node.class === "WINDOW");
-  if (!(isGrouped || isDistinct) || !standsRowByRow(reference) || seesSingleRows(reference)) return undefined;
-  if (around && seesSingleRows({ ...around, columns: [] })) return undefined;
+  if (!(isGrouped || isDistinct) || !standsRowByRow(source)) return undefined;
+  const branches = branchesOf(source);
+  const selects = new Set(branches.flatMap((branch) => branch.selects));
+  const passages = new Map([...selects].map((select) => [select.source.query, select]));
+  for (const [inner, { items }] of passages) inner.select_list = [...items];
+  if ([source, ...[...passages.values()].map((each) => each.source)].some(seesSingleRows)) return undefined;
 
-  const states: State[] = [];
-  const qualified = ({ name }: State): Sql => sql`${identifier(reference.alias)}.${identifier(name)}`;
-  const stateSql = (name: Measure["function"], argument: SqlColumn | undefined): Sql => {
-    let state = states.find((each) => each.function === name && each.argument === argument);
-    if (!state) {
-      const shown = `${name}(${argument?.name ?? "*"})`;
-      state = {
-        name: names.add(shown),
-        type: stateType(name, argument),
-        list: false,
-        origins: new Map(),
-        function: name,
-        argument,
-      };
-      states.push(state);
+  /** Each has a state for every branch, all of one name and type. */
+  const shared: State[][] = [];
+  const stateSql = (name: Measure["function"], measured: readonly SqlColumn[] | undefined): Sql => {
+    const isSame = (state: State, at: number): boolean => state.function === name && state.argument === measured?.[at];
+    let states = shared.find((each) => each.every(isSame));
+    if (!states) {
+      const column = { name: names.add(`${name}(${measured?.[0]?.name ?? "*"})`), list: false, origins: new Map() };
+      const type = stateType(name, measured?.[0]);
+      states = branches.map((_, at) => ({ ...column, type, function: name, argument: measured?.[at] }));
+      shared.push(states);
     }
-    return around ? identifier(state.name) : qualified(state);
+    return qualified(source, states[0] as State);
   };
-  const columns = around
-    ? new Map(calls.map((call) => [call, plainColumn(around.itemOf(operandsOf(call)[0] ?? {}), reference)]))
-    : await argumentColumns(calls, reference, planner);
+  const found = await Promise.all(branches.map((branch) => argumentColumns(calls, source, branch, planner)));
+  const measuredBy = (call: Node): SqlColumn[] | undefined => {
+    const columns = found.flatMap((each) => each.get(call) ?? []);
+    return columns.length === found.length && columns.every(({ type }) => type === columns[0]?.type)
+      ? columns
+      : undefined;
+  };
   const merges = new Map<Node, Sql>();
   // Weighed rows are read several times, and a subquery may give other rows each time.
-  const mayWeigh = descendants(root).filter(isQuery).length === 1 && reference.tables.some(givesWeights);
+  const mayWeigh = descendants(root).filter(isQuery).length === 1 && source.tables.some(givesWeights);
   let weight: SqlColumn | undefined;
   for (const call of calls) {
-    const merge = ownCalls.includes(call) && mergeSql(call, columns.get(call), stateSql);
+    const measured = measuredBy(call);
+    const merge =
+      ownCalls.includes(call) && mergeSql(call, measured?.[0], (name, column) => stateSql(name, column && measured));
     if (merge) merges.set(call, merge);
     else if (mayWeigh && isPercentile(call))
       weight ??= { name: names.add("weight"), type: sql`BIGINT`, list: false, origins: new Map() };
@@ -118,9 +123,21 @@ export async function summarise(
     for (const part of descendants(merged[at] as Node).filter(isCall)) part.filter = call.filter;
     replace(call, merged[at] as Node);
   }
-  if (around) reference.query.select_list?.push(...(await planner.expressions(states.map(qualified))));
-  const unnested = unnestedColumns(reference, around !== undefined);
-  return { states, unnested, weight, ...(await coarseKeys(reference, planner)) };
+  const summaries = new Map<Reference, PartialAggregates>();
+  for (const [at, branch] of branches.entries()) {
+    const { reference } = branch;
+    const states = shared.map((each) => each[at] as State);
+    const unnested = unnestedColumns(reference, reference !== source);
+    const keys = await coarseKeys(seenFromAbove(source, branch, planner.functions), planner);
+    summaries.set(reference, { states, unnested, weight, ...keys });
+  }
+  for (const [inner, select] of passages)
+    inner.select_list?.push(...shared.map(([state]) => columnRef(select.source, state as State)));
+  return summaries;
+}
+
+function qualified({ node }: Reference, { name }: State): Sql {
+  return node.alias ? sql`${identifier(node.alias)}.${identifier(name)}` : identifier(name);
 }
 
 /** Values with their counts are cheap where they are remembered, but a cluster would always page through them. */
@@ -139,7 +156,7 @@ function unnestedColumns(reference: Reference, isSubquery: boolean): Set<SqlColu
   });
   const selected = (isSubquery ? (reference.query.select_list ?? []) : [])
     .flatMap((item) => descendants(item))
-    .filter((node) => GIVES_ROWS.has(functionName(node) ?? ""));
+    .filter(givesRows);
   // Several in one SELECT pair their items by position.
   const unnested = [...joined, ...(selected.length === 1 ? selected : [])].flatMap((call) => {
     const [list, option] = call && functionName(call) === "unnest" ? operandsOf(call) : [];
@@ -151,7 +168,7 @@ function unnestedColumns(reference: Reference, isSubquery: boolean): Set<SqlColu
 }
 
 /** Whether the query could tell a summary from the rows, by a random number, by its columns or in a subquery. */
-function seesSingleRows(reference: Pick<Reference, "query" | "alias" | "columns">): boolean {
+function seesSingleRows(reference: Reference): boolean {
   const { query, alias } = reference;
   const { from_table, where_clause, cte_map, ...afterGrouping } = query;
   const isAlias = (name = ""): boolean => folded(name) === folded(alias);
@@ -182,28 +199,29 @@ function ignoresRepeats(call: Node): boolean {
   return call.distinct || (operands === 1 && IGNORE_REPEATS.has(functionName(call) ?? ""));
 }
 
-/** By call, what it measures, if that is a column of the reference or can be made one. */
+/** By call, what it measures, if that is a column of the branch's reference or can be made one. */
 async function argumentColumns(
   calls: readonly Node[],
-  reference: Reference,
+  source: Reference,
+  branch: Branch,
   planner: Planner,
 ): Promise<Map<Node, SqlColumn | undefined>> {
-  const argumentOf = (call: Node): Node => operandsOf(call)[0] ?? {};
-  const plain = (call: Node): SqlColumn | undefined => plainColumn(argumentOf(call), reference);
+  const { reference, selects } = branch;
+  const values = new Map(calls.map((call) => [call, valueIn(operandsOf(call)[0] ?? {}, source, branch)]));
+  const plain = (call: Node): SqlColumn | undefined => plainColumn(values.get(call), reference);
   // An expression could fail on a row that a FILTER, a join or a WHERE would have kept from it.
   const others = calls.filter((call) => !plain(call) && !countsRows(call) && !call.distinct && !call.filter);
+  const keepsRows = ({ source, items }: Select): boolean =>
+    keepsEveryRow(source) && !items.flatMap((item) => ownNodes(item)).some(givesRows);
   // Extremes alone can do with a group for each value of their columns, which a source may be able to give.
   const wanted =
-    others.every(ignoresRepeats) || !keepsEveryRow(reference)
+    others.every(ignoresRepeats) || !keepsEveryRow(source) || !selects.every(keepsRows)
       ? []
-      : others.filter((call) => call.arguments?.length === 1);
-  const computed = await computedColumns(wanted.map(argumentOf), reference, planner);
-  return new Map(calls.map((call) => [call, plain(call) ?? computed.get(argumentOf(call))]));
-}
-
-function plainColumn(expression: Node | undefined, reference: Reference): SqlColumn | undefined {
-  const path = expression?.column_names ?? [];
-  return path.length <= 2 ? columnOf(path, reference) : undefined;
+      : others.flatMap((call) => (call.arguments?.length === 1 && values.get(call)) || []);
+  const computed = await computedColumns(wanted, reference, planner);
+  const column = (call: Node): SqlColumn | undefined =>
+    others.includes(call) ? computed.get(values.get(call) ?? {}) : plain(call);
+  return new Map(calls.map((call) => [call, column(call)]));
 }
 
 function mergeSql(

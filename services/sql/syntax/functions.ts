@@ -33,6 +33,13 @@ export function isAggregate(node: Node, { aggregates }: Functions): boolean {
   return node.class === "FUNCTION" && aggregates.has(functionName(node) ?? "");
 }
 
+/** `unnest`, and DuckDB's macros around it. */
+const GIVES_ROWS = new Set(["unnest", "unlist", "generate_subscripts", "regexp_split_to_table"]);
+
+export function givesRows(node: Node): boolean {
+  return GIVES_ROWS.has(functionName(node) ?? "");
+}
+
 const CLOCKS = ["now", "today", "current_date", "get_current_time", "get_current_timestamp", "transaction_timestamp"];
 const HANDLED_BY_THE_BINDER = ["unnest", "unlist", "date"];
 

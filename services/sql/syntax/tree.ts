@@ -17,6 +17,7 @@ export interface Node {
   cte_map?: { map: { key: string; value: Node }[] };
   cte_name?: string;
   setop_type?: string;
+  setop_all?: boolean;
   aliases?: string[];
   select_list?: Node[];
   from_table?: Node;

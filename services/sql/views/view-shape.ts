@@ -1,13 +1,12 @@
 import { identifier, type Sql, sql } from "../../../connectors/contract/sql.ts";
 import { folded } from "../../../connectors/support/folded.ts";
 import type { Planner } from "../planner.ts";
-import { isRowWise } from "../pushdown/query-around.ts";
-import { GIVES_ROWS } from "../pushdown/summaries.ts";
+import { isRowWise } from "../pushdown/derived-tables.ts";
 import { columnNamed } from "../sources/column-names.ts";
 import type { SqlColumn } from "../sources/columns.ts";
 import type { BoundStatement } from "../sources/references.ts";
-import { isVolatile } from "../syntax/functions.ts";
-import { columnPath, copyOf, descendants, functionName, isQuery, type Node, replace } from "../syntax/tree.ts";
+import { givesRows, isVolatile } from "../syntax/functions.ts";
+import { columnPath, copyOf, descendants, isQuery, type Node, replace } from "../syntax/tree.ts";
 import { fallibleColumns } from "./fallible-columns.ts";
 
 /** What can be told of a view's statement from its tree. */
@@ -56,7 +55,7 @@ export function shapeOf({ root, references }: BoundStatement, names: readonly st
     items !== undefined &&
     isRowWise(root, planner.functions) &&
     !(usesAlias || root.sample || isVolatile(root)) &&
-    !selected.some((node) => isQuery(node) || GIVES_ROWS.has(functionName(node) ?? ""));
+    !selected.some((node) => isQuery(node) || givesRows(node));
   const samples = nodes.some(({ sample }) => sample);
   return {
     merges,
@@ -89,9 +88,7 @@ function isBareStar({ class: kind, expr, alias, replace_list = [], rename_list =
 /** The expression behind each column, with a star spelled out. Undefined unless that is certain. */
 function itemsOf({ select_list: items }: Node, names: readonly string[]): Node[] | undefined {
   const widens = (item: Node): boolean =>
-    descendants(item, (node) => !isQuery(node)).some(
-      (node) => node.class === "STAR" || GIVES_ROWS.has(functionName(node) ?? ""),
-    );
+    descendants(item, (node) => !isQuery(node)).some((node) => node.class === "STAR" || givesRows(node));
   const [star, other] = items?.filter(widens) ?? [];
   if (!items || !star) return items;
   if (other || !isBareStar(star) || star.qualified_exclude_list?.some(({ table }) => table)) return undefined;
