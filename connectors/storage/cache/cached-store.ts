@@ -1,7 +1,12 @@
 import type { Range } from "../../support/ranges.ts";
+import { unlessAborted } from "../../support/unless-aborted.ts";
 import type { Access, ListingPage, ListingRequest, ObjectStore, Sink, StoredObject, Usage } from "../object-store.ts";
 import { type ChunkCache, chunkKey } from "./chunk-cache.ts";
 import type { MadeFiles } from "./made-files.ts";
+import { PAGE_BYTES } from "./pages.ts";
+
+/** A shorter range would leave much of its last page empty. */
+const LEAST_STREAMED_BYTES = 2 * PAGE_BYTES;
 
 /** A store that fetches only the bytes that the cache lacks. Listings pass through, so they still tell versions. */
 export class CachedStore implements ObjectStore {
@@ -35,7 +40,20 @@ export class CachedStore implements ObjectStore {
     return buffer;
   }
 
-  async stream(object: StoredObject, range: Range, access: Access, sink: Sink): Promise<void> {
+  stream(object: StoredObject, range: Range, access: Access, sink: Sink): Promise<void> {
+    return this.#stream(object, range, access, sink, true);
+  }
+
+  async makeFile(recipe: string, path: string, { usage }: Access, make: () => Promise<void>): Promise<void> {
+    const key = `${this.id}\n${recipe}`;
+    const size = await this.#cache.made.restore(key, path);
+    if (size !== undefined) return noteHit(usage, size);
+    await make();
+    await this.#cache.made.offer(key, path);
+  }
+
+  /** With `mayWait`, it lets a fetch of the same range that is under way fill the cache first. */
+  async #stream(object: StoredObject, range: Range, access: Access, sink: Sink, mayWait: boolean): Promise<void> {
     access.signal.throwIfAborted();
     const key = chunkKey(this.id, object);
     const parts = this.#cache.locate(key, within(object, range));
@@ -47,19 +65,21 @@ export class CachedStore implements ObjectStore {
     await Promise.all(
       parts.map(async ({ chunk, ...part }) => {
         if (chunk && (await this.#cache.stream(chunk, part, sink))) return noteHit(access.usage, part.end - part.start);
-        const fetched = await this.#store.read(object, part, access);
-        this.#cache.keep(key, part.start, fetched);
-        sink(fetched, part.start);
+        if (part.end - part.start < LEAST_STREAMED_BYTES) {
+          const fetched = await this.#store.read(object, part, access);
+          this.#cache.keep(key, part.start, fetched);
+          return sink(fetched, part.start);
+        }
+        const twin = mayWait && this.#cache.underWay(key, part);
+        if (twin) return unlessAborted(twin, access.signal).then(() => this.#stream(object, part, access, sink, false));
+        await this.#cache.keepStream(key, part, (keep) =>
+          this.#store.stream(object, part, access, (bytes, position) => {
+            keep(bytes, position);
+            sink(bytes, position);
+          }),
+        );
       }),
     );
-  }
-
-  async makeFile(recipe: string, path: string, { usage }: Access, make: () => Promise<void>): Promise<void> {
-    const key = `${this.id}\n${recipe}`;
-    const size = await this.#cache.made.restore(key, path);
-    if (size !== undefined) return noteHit(usage, size);
-    await make();
-    await this.#cache.made.offer(key, path);
   }
 }
 

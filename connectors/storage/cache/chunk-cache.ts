@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
-import { writeFile } from "node:fs/promises";
 import { crc32 } from "node:zlib";
 import { firstWhere } from "../../support/first-where.ts";
 import { type Range, split } from "../../support/ranges.ts";
 import type { Sink, StoredObject } from "../object-store.ts";
 import { type CachedFile, CacheFolder } from "./cache-folder.ts";
 import { MADE_PREFIX, MadeFiles } from "./made-files.ts";
+import { PagedRange, PagePool, writePieces } from "./pages.ts";
 import { SmallFileReader } from "./small-file-reader.ts";
 
 /** A chunk is read and checked whole, however little of it is wanted. */
@@ -14,6 +14,8 @@ const MAX_CHUNK_BYTES = 2 * 1024 * 1024;
 const MAX_UNWRITTEN_BYTES = 112 * 1024 * 1024;
 /** Of those, the part that may wait for a query to end. */
 const MAX_PUT_OFF_BYTES = 64 * 1024 * 1024;
+/** Past this, the disk is not keeping up with direct writes, and the system's file cache takes the rest. */
+const MAX_DIRECT_BACKLOG_BYTES = 96 * 1024 * 1024;
 /** A chunk's name says all that is known of it, so there is no index that a crash could leave behind or damage. */
 const FILE_NAME = /^v1-([0-9a-f]{40})-(\d+)-(\d+)-(\d+)-(\d+)$/;
 
@@ -28,8 +30,8 @@ interface Chunk extends ChunkFacts, CachedFile {
   /** These two are settled when the writing starts. */
   name: string;
   checksum: number;
-  /** Set until the file is complete. */
-  unwritten?: Buffer;
+  /** Its bytes, until the file is complete. */
+  unwritten?: readonly Buffer[];
 }
 
 export interface CacheCounts {
@@ -60,6 +62,8 @@ export class ChunkCache {
   /** In order, and never overlapping. */
   readonly #byObject = new Map<string, Chunk[]>();
   readonly #reader = new SmallFileReader(MAX_CHUNK_BYTES);
+  readonly #pages = new PagePool();
+  readonly #streams = new Map<string, Promise<void>>();
   readonly #counts = { hits: 0, misses: 0, damaged: 0 };
   readonly #putOff = new Set<Chunk>();
   #unwrittenBytes = 0;
@@ -106,13 +110,19 @@ export class ChunkCache {
   /** False, with nothing streamed, if the chunk has gone or is damaged. */
   async stream(chunk: Chunk, { start, end }: Range, sink: Sink): Promise<boolean> {
     if (!this.#folder.use(chunk)) return false;
-    const pourIfWhole = (bytes: Buffer): boolean => {
-      const isWhole = bytes === chunk.unwritten || (bytes.length === chunk.size && crc32(bytes) === chunk.checksum);
-      if (isWhole) sink(bytes.subarray(start - chunk.start, end - chunk.start), start);
-      return isWhole;
+    const pour = (pieces: readonly Buffer[]): boolean => {
+      let position = chunk.start;
+      for (const piece of pieces) {
+        const [from, to] = [Math.max(start, position), Math.min(end, position + piece.length)];
+        if (from < to) sink(piece.subarray(from - position, to - position), from);
+        position += piece.length;
+      }
+      return true;
     };
+    const pourIfWhole = (bytes: Buffer): boolean =>
+      bytes.length === chunk.size && crc32(bytes) === chunk.checksum && pour([bytes]);
     const isHit = chunk.unwritten
-      ? pourIfWhole(chunk.unwritten)
+      ? pour(chunk.unwritten)
       : await this.#reader.read(this.#folder.pathOf(chunk.name), pourIfWhole);
     if (isHit) this.#counts.hits++;
     else if (this.#folder.drop(chunk)) this.#counts.damaged++;
@@ -122,17 +132,35 @@ export class ChunkCache {
   /** Keeps those of the fetched bytes that it lacks. They are written in the background, so they must not change. */
   keep(key: string, offset: number, bytes: Buffer): void {
     this.#counts.misses++;
-    if (this.#unwrittenBytes + bytes.length > MAX_UNWRITTEN_BYTES) return;
-    const gaps = this.locate(key, { start: offset, end: offset + bytes.length }).filter(({ chunk }) => !chunk);
-    for (const { start, end } of gaps.flatMap((gap) => split(gap, MAX_CHUNK_BYTES))) {
-      const part = bytes.subarray(start - offset, end - offset);
-      const chunk = this.#add({ key, start, end, checksum: 0, storedAt: Date.now() });
-      if (!chunk) continue;
-      chunk.unwritten = part;
-      this.#unwrittenBytes += part.length;
-      if (this.#queries > 0 && this.#unwrittenBytes <= MAX_PUT_OFF_BYTES) this.#putOff.add(chunk);
-      else void this.#write(chunk);
+    for (const gap of this.#gapsIn(key, { start: offset, end: offset + bytes.length }))
+      this.#hold(key, gap, [bytes.subarray(gap.start - offset, gap.end - offset)]);
+  }
+
+  /** The same for a long range, whose bytes `fetch` gives as they come. Nothing is kept if that fails. */
+  async keepStream(key: string, range: Range, fetch: (sink: Sink) => Promise<void>): Promise<void> {
+    const name = `${key} ${range.start} ${range.end}`;
+    const parts = this.#gapsIn(key, range).map((gap) => new PagedRange(gap, this.#pages));
+    const kept = fetch((bytes, position) => {
+      for (const part of parts) part.fill(bytes, position);
+    }).then(() => {
+      this.#counts.misses++;
+      for (const part of parts.splice(0)) this.#hold(key, part.range, part.pieces);
+    });
+    this.#streams.set(
+      name,
+      kept.catch(() => undefined),
+    );
+    try {
+      await kept;
+    } finally {
+      this.#streams.delete(name);
+      for (const { pieces } of parts.splice(0)) this.#pages.giveBack(pieces);
     }
+  }
+
+  /** Ends when `keepStream` of the same range does, if that has begun. It never fails. */
+  underWay(key: string, { start, end }: Range): Promise<void> | undefined {
+    return this.#streams.get(`${key} ${start} ${end}`);
   }
 
   /** For the time of a query, from which writing would take the processor. All that waits is written when any one ends. */
@@ -164,6 +192,23 @@ export class ChunkCache {
     for (const chunk of [...this.#putOff]) if (this.#putOff.has(chunk)) await this.#write(chunk);
   }
 
+  #gapsIn(key: string, range: Range): Range[] {
+    return this.locate(key, range).flatMap((part) => (part.chunk ? [] : split(part, MAX_CHUNK_BYTES)));
+  }
+
+  #hold(key: string, { start, end }: Range, pieces: readonly Buffer[]): void {
+    const hasRoom = this.#unwrittenBytes + end - start <= MAX_UNWRITTEN_BYTES;
+    const chunk = hasRoom && this.#add({ key, start, end, checksum: 0, storedAt: Date.now() });
+    if (!chunk) {
+      this.#pages.giveBack(pieces);
+      return;
+    }
+    chunk.unwritten = pieces;
+    this.#unwrittenBytes += chunk.size;
+    if (this.#queries > 0 && this.#unwrittenBytes <= MAX_PUT_OFF_BYTES) this.#putOff.add(chunk);
+    else void this.#write(chunk, this.#queries > 0);
+  }
+
   #add(facts: ChunkFacts): Chunk | undefined {
     const { key, start, end } = facts;
     const size = end - start;
@@ -179,17 +224,25 @@ export class ChunkCache {
     const chunks = this.#byObject.get(chunk.key) as Chunk[];
     chunks.splice(positionOf(chunks, chunk), 1);
     if (chunks.length === 0) this.#byObject.delete(chunk.key);
-    if (this.#putOff.delete(chunk)) this.#unwrittenBytes -= chunk.size;
+    if (this.#putOff.delete(chunk)) this.#release(chunk);
   }
 
-  async #write(chunk: Chunk): Promise<void> {
-    const bytes = chunk.unwritten as Buffer;
+  /** A direct write spares the processor for a query that runs, but the next read then has to wait for the disk. */
+  async #write(chunk: Chunk, mayBeDirect = false): Promise<void> {
+    const pieces = chunk.unwritten as readonly Buffer[];
     this.#putOff.delete(chunk);
-    chunk.checksum = crc32(bytes);
+    chunk.checksum = pieces.reduce((checksum, piece) => crc32(piece, checksum), 0);
     chunk.name = fileNameOf(chunk);
-    await this.#folder.write(chunk, (path) => writeFile(path, bytes, { mode: 0o600 }));
+    const isDirect = (): boolean =>
+      mayBeDirect && this.#unwrittenBytes <= MAX_DIRECT_BACKLOG_BYTES && this.#pages.owns(pieces);
+    await this.#folder.write(chunk, (path) => writePieces(path, pieces, isDirect()));
+    this.#release(chunk);
+  }
+
+  #release(chunk: Chunk): void {
+    this.#pages.giveBack(chunk.unwritten ?? []);
     chunk.unwritten = undefined;
-    this.#unwrittenBytes -= bytes.length;
+    this.#unwrittenBytes -= chunk.size;
   }
 }
 

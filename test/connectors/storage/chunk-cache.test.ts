@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -75,6 +76,21 @@ describeS3("the data cache", () => {
     await vi.waitFor(() => expect(onDisk()).toBeGreaterThanOrEqual(16 * KB), { timeout: 30_000 });
     await cache.settle();
     expect(onDisk()).toBe(16 * KB);
+  });
+
+  test("keeps a range that is too long to wait for the end of its query, and fetches it once for two readers", async () => {
+    const long = randomBytes(70 * KB * KB + 12_345);
+    await putObject(bucket, "long", long);
+    const { cache, store, onDisk } = await open({ budget: 100 * KB * KB });
+    const stored = await store.stat(bucket, "long", newAccess());
+    const isRead = async (start) =>
+      (await store.read(stored, { start, end: long.length }, newAccess())).equals(long.subarray(start));
+    proxy.reset();
+    const resume = cache.putOffWrites();
+    expect(await Promise.all([isRead(7), isRead(7)])).toEqual([true, true]);
+    resume();
+    await cache.settle();
+    expect([await isRead(99_999), proxy.requests.length, onDisk()]).toEqual([true, 1, long.length - 7]);
   });
 
   test("shares nothing between versions or between data sources", async () => {
