@@ -66,7 +66,7 @@ export function allRoutes(
   runner = new QueryRunner(sluice, observer),
 ): Route[] {
   return withOpenApi([
-    ...queryRoutes(sluice, runner),
+    ...queryRoutes(sluice, runner, closing),
     ...mcpRoutes(sluice, runner, log),
     ...asyncRoutes(sluice, runner, log, closing, shutdown),
     ...withFreshCatalog(sluice, [

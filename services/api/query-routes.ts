@@ -5,6 +5,7 @@ import type { Sluice } from "../sluice.ts";
 import { chooseEncoding, FORMAT_PARAMETERS } from "./choose-format.ts";
 import { sendPrinted } from "./engine-jobs.ts";
 import { styleOf } from "./json-response.ts";
+import { PendingAnswers } from "./pending-answers.ts";
 import { readQuestion } from "./read-question.ts";
 import type { Call, Route } from "./route.ts";
 import { sendResult } from "./send-result.ts";
@@ -12,11 +13,13 @@ import { sendResult } from "./send-result.ts";
 /** A source that fails always fails the query, whichever way `allow_partial_results` is set. */
 export const QUERY_PARAMETERS = [...FORMAT_PARAMETERS, "allow_partial_results"];
 
-export function queryRoutes(sluice: Sluice, runner: QueryRunner): Route[] {
+export function queryRoutes(sluice: Sluice, runner: QueryRunner, closing: AbortSignal): Route[] {
   const { running } = runner;
+  const pending = new PendingAnswers(closing);
   return [
-    ...languageRoutes("/_query", ESQL, sluice, runner),
-    ...languageRoutes("/_sql", SQL, sluice, runner),
+    ...languageRoutes("/_query", ESQL, sluice, runner, pending),
+    ...languageRoutes("/_sql", SQL, sluice, runner, pending),
+    ...pending.routes(),
     {
       method: "get",
       path: "/_query/queries",
@@ -34,21 +37,26 @@ export function queryRoutes(sluice: Sluice, runner: QueryRunner): Route[] {
   ];
 }
 
-function languageRoutes(path: string, language: Language, sluice: Sluice, runner: QueryRunner): Route[] {
+function languageRoutes(
+  path: string,
+  language: Language,
+  sluice: Sluice,
+  runner: QueryRunner,
+  pending: PendingAnswers,
+): Route[] {
   const { engine } = sluice;
 
   async function query(call: Call): Promise<undefined> {
     const { question, request } = await readQuestion(call, language, sluice);
     const encoding = chooseEncoding(call.parameters, call.request.get("accept"), question.columnar);
     const ticket = runner.encode(question, request, encoding);
-    try {
-      const { value, warnings, listed } = await unlessAborted(ticket.outcome, call.signal);
+    async function send(asking: Call): Promise<undefined> {
+      const { value, warnings, listed } = await unlessAborted(ticket.outcome, asking.signal);
       const took = Math.round(performance.now() - question.started);
       const about = { took, is_partial: false, profile: value.profile, annotations: value.annotations };
-      return await sendResult(engine, call, encoding, value, { about, rowsKey: language.rowsKey, warnings, listed });
-    } finally {
-      ticket.leave();
+      return sendResult(engine, asking, encoding, value, { about, rowsKey: language.rowsKey, warnings, listed });
     }
+    return pending.answer(call, { outcome: ticket.outcome, send, leave: () => ticket.leave() });
   }
 
   async function explain(call: Call): Promise<undefined> {

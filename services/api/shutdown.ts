@@ -11,7 +11,7 @@ const CHECK_INTERVAL = 20;
 /** For queries that were cancelled at the deadline to send their error. */
 const LAST_WORDS = 3000;
 const NO_NEW_WORK = ", and takes no new work";
-const ONE_ASYNC_QUERY = /^\/_query\/async\/./;
+const ONE_ASYNC_QUERY = /^\/_query\/(?:async|pending)\/./;
 
 /** Takes a server out of service step by step, so that a restart need fail no query. */
 export class Shutdown {

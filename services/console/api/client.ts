@@ -3,11 +3,13 @@ import { SluiceError } from "../../../connectors/contract/errors.ts";
 import { decodeWarnings } from "../../decode-warnings.ts";
 import { apiKey, needsKey } from "./api-key.ts";
 
-interface Options {
+export interface Options {
   /** Sent as JSON, unless it is a `Blob`. */
   readonly body?: unknown;
   readonly signal?: AbortSignal;
   readonly headers?: Readonly<Record<string, string>>;
+  /** It is sent even if the page is closing. */
+  readonly outlivesPage?: boolean;
 }
 
 export interface Reply<Body> {
@@ -22,12 +24,14 @@ function apiUrl(path: string): string {
 }
 
 /** Throws the server's own reason when it refuses. */
-export async function send(method: string, path: string, { body, signal, headers }: Options = {}): Promise<Response> {
+export async function send(method: string, path: string, options: Options = {}): Promise<Response> {
+  const { body, signal, headers, outlivesPage } = options;
   const keyAtStart = apiKey.value;
   const key: Options["headers"] = keyAtStart ? { authorization: `ApiKey ${keyAtStart}` } : {};
   const response = await fetch(apiUrl(path), {
     method,
     signal,
+    keepalive: outlivesPage,
     headers: { accept: "application/json", "content-type": "application/json", ...key, ...headers },
     body: body instanceof Blob ? body : stringify(body),
   }).catch((error) => {
@@ -55,7 +59,10 @@ export function exactNumber(digits: string): number | bigint | LosslessNumber {
 /** Every screen asks through this. A refusal is a `SluiceError`, with the spans of its problems. */
 export async function request<Body>(method: string, path: string, options?: Options): Promise<Reply<Body>> {
   const askedAt = Date.now();
-  const response = await send(method, path, options);
+  return readReply(await send(method, path, options), askedAt);
+}
+
+export async function readReply<Body>(response: Response, askedAt: number): Promise<Reply<Body>> {
   const text = await response.text().catch(() => {
     throw new Error("The answer broke off before its end. Try again.");
   });

@@ -1,6 +1,7 @@
 import type { Language } from "../../completion/wanted-at.ts";
 import type { Role } from "../../language/roles.ts";
 import { type Reply, request } from "./client.ts";
+import { requestQuery } from "./pending.ts";
 
 export type { Language };
 export type Scalar = string | number | bigint | boolean | null;
@@ -75,7 +76,7 @@ interface AnswerBody {
 }
 
 export interface RunOptions {
-  /** Aborting closes the connection, which cancels the work at the sources. */
+  /** Aborting cancels the work at the sources. */
   readonly signal?: AbortSignal;
   /** Lists the sources' files anew. */
   readonly isFresh?: boolean;
@@ -108,7 +109,7 @@ export async function runQuery(question: Question, options: RunOptions = {}): Pr
   const started = performance.now();
   const id = `console-${crypto.getRandomValues(new Uint32Array(2)).join("-")}`;
   const stopWatching = watch && watchProgress(id, watch);
-  const { body, ...reply } = await request<AnswerBody>("POST", path, {
+  const { body, ...reply } = await requestQuery<AnswerBody>(path, {
     body: { ...bodyOf(question), annotate: true, profile: watch && true },
     headers: { "x-opaque-id": id, ...(isFresh && { "cache-control": "no-cache" }) },
     signal,

@@ -103,6 +103,38 @@ describeS3("queries in flight", () => {
     });
   });
 
+  describe("whose client prefers not to wait", () => {
+    const ask = (path: string, query: string) => api.request("POST", path, { query }, { prefer: "respond-async" });
+
+    test.each([
+      ["/_query", SUM, "values"],
+      ["/_sql", "SELECT sum(n) FROM events", "rows"],
+    ])("get a 202 from %s, and then their answer once", async (path, query, key) => {
+      const release = hold();
+      const { status, body } = await ask(path, query);
+      const collect = () => api.request("GET", `/_query/pending/${body.id}`);
+      expect([status, (await collect()).status]).toEqual([202, 202]);
+      release();
+      await eventually(async () => expect((await collect()).body[key]).toEqual(TOTAL));
+      expect((await collect()).status).toBe(410);
+      await eventually(() => expect(spooled()).toEqual([]));
+    });
+
+    test("are cancelled at the source on request, or once nobody asks for them", async () => {
+      hold();
+      const timers = vi.spyOn(globalThis, "setTimeout");
+      const [first] = [await ask("/_query", SUM), await ask("/_query", SUM)];
+      const [lapse] = timers.mock.calls.findLast(([, delay]) => delay === 15_000);
+      timers.mockRestore();
+      await eventually(() => expect(dataReads()).toHaveLength(FILES));
+      await api.request("DELETE", `/_query/pending/${first.body.id}`);
+      expect(await running()).toHaveLength(1);
+      lapse();
+      await eventually(() => expect(dataReads().map(({ aborted }) => aborted)).toEqual([true, true, true]));
+      expect(await running()).toEqual([]);
+    });
+  });
+
   describe("that are identical", () => {
     const watchRuns = () => vi.spyOn(api.sluice.engine.queue, "run");
 

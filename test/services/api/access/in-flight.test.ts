@@ -40,6 +40,12 @@ describeS3("other people's queries", () => {
     expect((await pay.send("GET", `/_query/queries/${own}`)).body.query).toBe("FROM payroll");
     expect((await colleague.send("GET", `/_query/queries/${own}`)).status).toBe(404);
 
+    const { id } = (await pay.send("POST", "/_query", { query: "FROM payroll" }, { prefer: "respond-async" })).body;
+    for (const method of ["GET", "DELETE"]) {
+      for (const other of [colleague, ops]) expect((await other.send(method, `/_query/pending/${id}`)).status).toBe(410);
+    }
+    expect((await pay.send("DELETE", `/_query/pending/${id}`)).status).toBe(200);
+
     release();
     for (const { body } of await Promise.all(answers)) expect(body.values).toEqual([[77777]]);
   });

@@ -8,6 +8,7 @@ import { admin, keyOf, reader, signedIn } from "./keys.ts";
 const FOR_ANYONE = ["get /health", "get /health/live"];
 const FOR_READERS = [
   "delete /_query/async/:name",
+  "delete /_query/pending/:name",
   "get /",
   "get /_cluster/health",
   "get /_console/functions/esql",
@@ -18,6 +19,7 @@ const FOR_READERS = [
   "get /_query/async/:name",
   "get /_query/dataset/:name/_schema",
   "get /_query/dataset{/:name}",
+  "get /_query/pending/:name",
   "get /_query/queries",
   "get /_query/queries/:name",
   "get /_query/view{/:name}",
