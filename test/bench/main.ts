@@ -10,6 +10,7 @@ import { archiving } from "./sections/archive.ts";
 import { commands } from "./sections/commands.ts";
 import { copies } from "./sections/copies.ts";
 import { dashboard } from "./sections/dashboard.ts";
+import { explore } from "./sections/explore.ts";
 import { indexCheck } from "./sections/index-check.ts";
 import { joinThenLimit } from "./sections/join-then-limit.ts";
 import { datasetJoins, indexJoins } from "./sections/joins.ts";
@@ -41,6 +42,7 @@ const SECTIONS: readonly Section[] = [
   wideRows,
   inCluster,
   tiered,
+  explore,
   archiving,
   tablePlanning,
   cachedLake,

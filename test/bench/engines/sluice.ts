@@ -34,6 +34,7 @@ export interface SluiceOptions {
 }
 
 export interface Sluice extends Engine {
+  readonly url: string;
   readonly pid: number;
   readonly dataFolder: string;
   /** Gives the body of a successful answer, unread. Without a `body` it is a GET. */
@@ -91,6 +92,7 @@ export async function startSluice(lake: Lake, options: SluiceOptions): Promise<S
   const { version } = (await (await send("/")).json()) as { version: { sluice: string } };
   return {
     version: `Sluice ${version.sluice}`,
+    url: server.url,
     pid: server.pid,
     dataFolder: join(folder, "data"),
     send,

@@ -20,7 +20,9 @@ interface Texts {
 }
 
 /** The index is `hot`, the archive `wide_archive`, and the tiered view over both `logs`. */
-async function start(bench: Bench): Promise<{ sluice: Sluice; url: string; dayStart(day: number): string }> {
+export async function startWideLogs(
+  bench: Bench,
+): Promise<{ sluice: Sluice; url: string; dayStart(day: number): string }> {
   const { scale } = bench.options;
   const lake = await bench.lakeFor([{ id: "", title: "", esql: "", sql: "", tables: ["wide_archive"] }], {
     delayed: true,
@@ -112,7 +114,7 @@ export const wideRows: Section = {
   title: "The latest 100 rows of 2,400 sparse fields",
   async run(bench) {
     if (bench.chosen([{ id: "wide-rows" }]).length === 0) return [];
-    const { sluice } = await start(bench);
+    const { sluice } = await startWideLogs(bench);
     await copyLastDay(bench, sluice);
     const rows: string[][] = [];
     for (const source of ["hot", "logs", "day_archived", "day_ndjson"]) {
@@ -195,7 +197,7 @@ export const inCluster: Section = {
   async run(bench) {
     const chosen = bench.chosen(AGGREGATES);
     if (chosen.length === 0) return [];
-    const { sluice, url, dayStart } = await start(bench);
+    const { sluice, url, dayStart } = await startWideLogs(bench);
     const since = (count: number): string => later(dayStart(ARCHIVE_DAYS), count);
     const rows: string[][] = [];
     for (const { id, esql, sql, clause = { match_all: {} }, terms } of chosen) {
@@ -256,7 +258,7 @@ export const tiered: Section = {
   title: `${PANELS.length} panels over 30 days of a tiered view, with new literals each time`,
   async run(bench) {
     if (bench.chosen([{ id: "tiered" }]).length === 0) return [];
-    const { sluice, dayStart } = await start(bench);
+    const { sluice, dayStart } = await startWideLogs(bench);
     const refreshing = (sources: readonly string[], suffix: string, offset: number): Contender[] =>
       LANGUAGES.map((language) =>
         counting(language.name + suffix, async (count, limitMs) => {
