@@ -33,3 +33,16 @@ export function isSqlKeyword(word: string): boolean {
 export function sqlName(name: string): string {
   return /^[a-z_][a-z\d_]*$/.test(name) && !isSqlKeyword(name) ? name : `"${name.replaceAll('"', '""')}"`;
 }
+
+export function kqlString(text: string): string {
+  return `"${text.replace(/["\\]/g, "\\$&")}"`;
+}
+
+export function kqlName(name: string): string {
+  return /^(?!(?:and|or|not)$)[\w.@-]+$/i.test(name) ? name : kqlString(name);
+}
+
+/** The pattern for values that start with the text. */
+export function kqlPrefix(text: string): string {
+  return `${text.replace(/\W/gu, "\\$&")}*`;
+}

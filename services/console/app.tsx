@@ -7,6 +7,7 @@ import { CatalogPage } from "./catalog/catalog-page.tsx";
 import { DashboardList } from "./dashboards/dashboard-list.tsx";
 import { DashboardPage } from "./dashboards/dashboard-page.tsx";
 import { ExplorePage } from "./explore/explore-page.tsx";
+import { lastSearch } from "./explore/search.ts";
 import logo from "./logo.svg";
 import { QueryPage } from "./query/query-page.tsx";
 import { linkTo, type Route, route } from "./route.ts";
@@ -39,7 +40,11 @@ export function App(): VNode {
         </span>
         <nav aria-label="Sections">
           {SECTIONS.map(([name, label]) => (
-            <a key={name} href={linkTo([name])} aria-current={name === section ? "page" : undefined}>
+            <a
+              key={name}
+              href={name === "explore" && section !== name && identity.value ? lastSearch.value : linkTo([name])}
+              aria-current={name === section ? "page" : undefined}
+            >
               <Icon name={name} /> {label}
             </a>
           ))}

@@ -1,7 +1,16 @@
 import { type Reply, request } from "./client.ts";
 import { definitionPath, readDefinitions, type Versioned } from "./definitions.ts";
 import { isAdmin } from "./identity.ts";
-import { type Answer, type Column, type Facts, type Language, type Row, type Rows, runQuery } from "./queries.ts";
+import {
+  type Answer,
+  type Column,
+  type Facts,
+  type Language,
+  type Row,
+  type Rows,
+  type RunOptions,
+  runQuery,
+} from "./queries.ts";
 
 interface Definition extends Versioned {
   readonly description?: string;
@@ -99,8 +108,8 @@ export function tablesOf(entries: readonly Entry[]): Entry[] {
 }
 
 /** The columns that an ES|QL query would give. It reads no rows. */
-export function columnsOf(query: string, parameters = new Map(), signal?: AbortSignal): Promise<Answer> {
-  return runQuery({ language: "esql", query: `${query}\n| LIMIT 0`, parameters }, { signal });
+export function columnsOf(query: string, parameters = new Map(), options: RunOptions = {}): Promise<Answer> {
+  return runQuery({ language: "esql", query: `${query}\n| LIMIT 0`, parameters }, options);
 }
 
 /** With a saved source's name, the secrets that the body leaves out are taken from it. */

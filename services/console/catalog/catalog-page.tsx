@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Defined, Entry, Kind } from "../api/catalog.ts";
 import { readDefinitions } from "../api/definitions.ts";
 import { isAdmin } from "../api/identity.ts";
-import { go, linkTo } from "../route.ts";
+import { go, linkTo, route } from "../route.ts";
 import { Button } from "../ui/button.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Busy, Empty, Problem, Warnings } from "../ui/states.tsx";
@@ -27,6 +27,8 @@ export function CatalogPage({ kind, name }: { readonly kind?: string; readonly n
   const [changes, setChanges] = useState(0);
   const [filter, setFilter] = useState("");
   const [form, setForm] = useState<{ readonly kind: Kind; readonly entry?: Defined }>();
+  // Whoever goes Back has agreed to leave the form.
+  useLayoutEffect(() => setForm(undefined), [route.value.visit]);
   const catalog = useCatalog(changes);
   const { entries, error, isBusy, warnings } = catalog;
   const selected = entries.find((entry) => entry.kind === kind && entry.name === name);

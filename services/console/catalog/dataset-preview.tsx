@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Preview } from "../api/catalog.ts";
 import type { Column, Facts } from "../api/queries.ts";
 import { Table } from "../results/table.tsx";
@@ -22,6 +23,13 @@ interface Props {
 
 export function DatasetPreview({ preview: { value, error, isBusy }, types, onType, onSetting }: Props): VNode {
   const shown = isBusy ? undefined : value;
+  const card = useRef<HTMLDivElement>(null);
+  // On a low screen it is below the settings, where nobody would see that it has come.
+  useLayoutEffect(() => {
+    if (!shown && !error) return;
+    const warning = card.current?.parentElement?.querySelector(".notice.whole");
+    (warning ?? card.current)?.scrollIntoView({ block: warning ? "start" : "nearest" });
+  }, [shown, error]);
   function typeChooser({ name, type }: Column): VNode {
     return (
       <div class="row">
@@ -56,7 +64,7 @@ export function DatasetPreview({ preview: { value, error, isBusy }, types, onTyp
           </div>
         </div>
       ))}
-      <div class="card preview">
+      <div class="card preview" ref={card}>
         {isBusy && <Busy />}
         {error && (
           <Problem title="The preview failed" error={error}>
@@ -73,7 +81,7 @@ export function DatasetPreview({ preview: { value, error, isBusy }, types, onTyp
           </Problem>
         )}
         {shown && <p class="bar muted">{summary(shown.columns.length, shown.about)}</p>}
-        {shown && <Table columns={shown.columns} rows={shown.rows} underName={typeChooser} />}
+        {shown && <Table columns={shown.columns} rows={shown.rows} underName={typeChooser} leastWidth={184} />}
         {!shown && !error && !isBusy && <Empty icon="view" title="Preview shows the files, columns and first rows" />}
       </div>
     </>

@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { esqlSource } from "../../completion/quote-name.ts";
 import { columnsOf, type Entry, previewDataset } from "../api/catalog.ts";
 import { isAdmin } from "../api/identity.ts";
 import type { Cell, Rows } from "../api/queries.ts";
 import { Table } from "../results/table.tsx";
 import { Choice } from "../ui/button.tsx";
-import { counted } from "../ui/format.ts";
+import { counted, exactText } from "../ui/format.ts";
 import { Busy, Empty, Problem, Warnings } from "../ui/states.tsx";
 import { useLoad } from "../ui/use-action.ts";
 
@@ -27,7 +27,7 @@ function tableBodyOf(entry: Entry): object | undefined {
 }
 
 async function loadColumns(entry: Entry, signal: AbortSignal): Promise<Contents> {
-  const { columns, warnings } = await columnsOf(`FROM ${esqlSource(entry.name)}`, undefined, signal);
+  const { columns, warnings } = await columnsOf(`FROM ${esqlSource(entry.name)}`, undefined, { signal });
   return { columns: headings(["Name", "Type"]), rows: columns.map(({ name, type }) => [name, type]), warnings };
 }
 
@@ -51,16 +51,32 @@ export function EntryContents({ entry, refreshes }: { readonly entry: Entry; rea
     [entry, tab, refreshes],
   );
   const shown = isBusy ? undefined : value;
+  const [typed, setTyped] = useState("");
+  const word = tab === "columns" ? typed.trim().toLowerCase() : "";
+  const rows = useMemo(
+    () => shown?.rows.filter((row) => exactText(row[0]).toLowerCase().includes(word)) ?? [],
+    [shown, word],
+  );
   return (
     <>
       {isBusy && <Busy />}
       <div class="bar">
         {table && <Choice label="Contents" value={tab} options={TABS} onChange={setTab} />}
         {shown && <h3>{counted(shown.rows.length, tab === "history" ? "version" : "column")}</h3>}
+        <span class="spacer" />
+        {tab === "columns" && (
+          <input
+            type="search"
+            aria-label="Find a column"
+            placeholder="Find a column"
+            value={typed}
+            onInput={(event) => setTyped(event.currentTarget.value)}
+          />
+        )}
       </div>
       {error && <Problem title={`Its ${tab} could not be read`} error={error} />}
       {shown && <Warnings warnings={shown.warnings} />}
-      {shown && shown.rows.length > 0 && <Table {...shown} />}
+      {shown && shown.rows.length > 0 && <Table columns={shown.columns} rows={rows} />}
       {shown?.rows.length === 0 && tab === "history" && (
         <Empty icon="history" title="Only Iceberg and Delta tables have a history" />
       )}

@@ -1,5 +1,6 @@
+import { useSignal } from "@preact/signals";
 import type { VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { esqlSource } from "../../completion/quote-name.ts";
 import { columnsOf } from "../api/catalog.ts";
 import { isAdmin } from "../api/identity.ts";
@@ -7,6 +8,7 @@ import { AddToDashboard } from "../dashboards/add-to-dashboard.tsx";
 import { linkOf } from "../query/draft.ts";
 import { Starters } from "../query/starters.tsx";
 import { isTime } from "../results/column-kinds.ts";
+import { useChartLibrary } from "../results/visual.tsx";
 import { go, remember } from "../route.ts";
 import { boundsOf, timeParameters } from "../time/time-range.ts";
 import { Button, Choice } from "../ui/button.tsx";
@@ -16,9 +18,10 @@ import { Busy, Problem, Warnings } from "../ui/states.tsx";
 import { useLoad } from "../ui/use-action.ts";
 import { asker, type Exploring } from "./exploring.ts";
 import { Findings } from "./findings.tsx";
-import { type Search, searchInLink, searchLink, withFilter } from "./search.ts";
+import { lastSearch, type Search, searchInLink, searchLink, withFilter } from "./search.ts";
 import { FilterChips, SearchBar } from "./search-bar.tsx";
 import { SearchQueries } from "./search-queries.ts";
+import { searchedWords } from "./searched-words.ts";
 
 const PARTS = [
   ["bar", "The histogram"],
@@ -29,20 +32,30 @@ const PARTS = [
 export function ExplorePage({ parameters }: { readonly parameters: URLSearchParams }): VNode {
   const { search, warnings } = useMemo(() => searchInLink(parameters), [parameters]);
   const { source, range, kql } = search;
-  const [refreshes, setRefreshes] = useState(0);
+  const [{ refreshes, refreshed }, setRefresh] = useState<{ refreshes: number; refreshed?: Search }>({ refreshes: 0 });
+  const isFresh = refreshed === search;
   const [adding, setAdding] = useState<"bar" | "table">();
+  const filled = useSignal<ReadonlySet<string>>(new Set());
+  const wordsIn = useMemo(() => searchedWords(kql), [kql]);
+  useLayoutEffect(() => {
+    setAdding(undefined);
+    lastSearch.change(() => searchLink(search));
+  }, [search]);
 
   function change(changes: Partial<Search>): void {
     const link = searchLink({ ...search, ...changes });
-    if (link === searchLink(search)) setRefreshes(refreshes + 1);
+    if (link === searchLink(search)) setRefresh({ refreshes: refreshes + 1, refreshed: search });
     else go(link);
   }
 
   const described = useLoad(
     async (signal) =>
-      source ? { source, ...(await columnsOf(`FROM ${esqlSource(source)}`, undefined, signal)) } : undefined,
+      source
+        ? { source, ...(await columnsOf(`FROM ${esqlSource(source)}`, undefined, { signal, isFresh })) }
+        : undefined,
     [source, refreshes],
   );
+  useChartLibrary();
   const columns = described.value?.source === source ? described.value.columns : undefined;
   const fields = useMemo(() => new Map(columns?.map((column) => [column.name, column])), [columns]);
   const queries = useMemo(() => columns && new SearchQueries(search, columns), [search, columns]);
@@ -58,10 +71,14 @@ export function ExplorePage({ parameters }: { readonly parameters: URLSearchPara
     queries,
     fields,
     ask,
+    isFresh,
+    wordsIn,
+    change,
     filter: (filter) => change({ filters: withFilter(search.filters, filter) }),
     toggleColumn(field) {
       const others = search.columns.filter((name) => name !== field);
-      change({ columns: others.length < search.columns.length ? others : [...others, field] });
+      const sort = search.sort?.field === field ? undefined : search.sort;
+      change(others.length < search.columns.length ? { columns: others, sort } : { columns: [...others, field] });
     },
   };
   const times = columns?.filter(isTime) ?? [];
@@ -76,7 +93,7 @@ export function ExplorePage({ parameters }: { readonly parameters: URLSearchPara
               label="Time field"
               options={times.map(({ name }) => [name, name])}
               value={queries.time.name}
-              onChange={(timeField) => change({ timeField })}
+              onChange={(timeField) => change({ timeField, sort: undefined })}
             />
           </div>
         )}
@@ -97,7 +114,7 @@ export function ExplorePage({ parameters }: { readonly parameters: URLSearchPara
           </>
         )}
       </div>
-      <SearchBar search={search} usesTime={!queries || !!queries.time} onChange={change} />
+      <SearchBar search={search} exploring={exploring} filled={filled} onChange={change} />
       <FilterChips filters={search.filters} onChange={(filters) => change({ filters })} />
       <Warnings warnings={warnings} />
       {described.error && <Problem title={`${source} could not be opened`} error={described.error} />}
@@ -107,7 +124,13 @@ export function ExplorePage({ parameters }: { readonly parameters: URLSearchPara
         </div>
       )}
       {exploring && (
-        <Findings key={source} exploring={exploring} bounds={bounds} onRange={(range) => change({ range })} />
+        <Findings
+          key={source}
+          exploring={exploring}
+          bounds={bounds}
+          filled={filled}
+          onRange={(range) => change({ range })}
+        />
       )}
       {queries && adding && (
         <AddToDashboard

@@ -5,14 +5,16 @@ import { Button } from "../ui/button.tsx";
 import { exactText, formatNumber } from "../ui/format.ts";
 import { Busy, Caution, Problem } from "../ui/states.tsx";
 import { useLoad } from "../ui/use-action.ts";
-import type { Exploring, Fields } from "./exploring.ts";
+import { type Exploring, type Fields, warningsWithoutPlaces } from "./exploring.ts";
 import { ColumnButton, FilterButtons } from "./field-buttons.tsx";
+import { visibleText } from "./value-text.tsx";
 
-const PAGE = 100;
+const PAGE = 40;
 
 interface Props {
   readonly exploring: Exploring;
-  readonly rows: readonly Fields[];
+  /** Undefined until some have come. */
+  readonly rows: readonly Fields[] | undefined;
 }
 
 /** The chosen fields, then those that the loaded rows fill, the most often filled first, and then the rest. */
@@ -22,7 +24,7 @@ export function FieldList({ exploring, rows }: Props): VNode {
   const [limit, setLimit] = useState(PAGE);
   const counts = useMemo(() => {
     const found = new Map<string, number>();
-    for (const row of rows) for (const name of row.keys()) found.set(name, (found.get(name) ?? 0) + 1);
+    for (const row of rows ?? []) for (const name of row.keys()) found.set(name, (found.get(name) ?? 0) + 1);
     return found;
   }, [rows]);
 
@@ -34,9 +36,9 @@ export function FieldList({ exploring, rows }: Props): VNode {
   const countOf = ({ name }: Column): number => counts.get(name) ?? 0;
   const others = matching.filter((field) => !isChosen(field)).sort((a, b) => countOf(b) - countOf(a));
   const groups = [
-    ["Columns", matching.filter(isChosen)],
-    ["Filled in these rows", others.filter(countOf)],
-    ["Empty in these rows", others.filter((field) => countOf(field) === 0)],
+    ["Columns", matching.filter(isChosen), Infinity],
+    ["Filled in these rows", others.filter(countOf), 3 * limit],
+    [rows ? "Empty in these rows" : "All fields", others.filter((field) => countOf(field) === 0), limit],
   ] as const;
 
   function entry({ name, type }: Column): VNode {
@@ -69,14 +71,14 @@ export function FieldList({ exploring, rows }: Props): VNode {
         onInput={(event) => setTyped(event.currentTarget.value)}
       />
       {groups.map(
-        ([title, fields]) =>
+        ([title, fields, shown]) =>
           fields.length > 0 && (
             <section key={title} aria-label={title}>
               <h2>
                 {title} <span class="badge">{formatNumber(fields.length)}</span>
               </h2>
-              <ul>{fields.slice(0, limit).map(entry)}</ul>
-              {fields.length > limit && (
+              <ul>{fields.slice(0, shown).map(entry)}</ul>
+              {fields.length > shown && (
                 <Button quiet onClick={() => setLimit(limit * 4)}>
                   Show more
                 </Button>
@@ -97,7 +99,7 @@ function TopValues({ exploring, field }: { readonly exploring: Exploring; readon
     <section class="top-values" aria-label={`Top values of ${field}`}>
       {isBusy && <Busy />}
       {error && <Problem error={error} />}
-      <Caution warnings={value?.warnings ?? []} />
+      <Caution warnings={warningsWithoutPlaces(value)} />
       {rows.map(([count, cell = null]) => (
         <div
           key={exactText([cell])}
@@ -105,12 +107,15 @@ function TopValues({ exploring, field }: { readonly exploring: Exploring; readon
           style={{ "--share": `${(100 * Number(count)) / Number(rows[0]?.[0])}%` }}
         >
           <span class={cell === null ? "muted" : undefined} title={exactText(cell)}>
-            {cell === null ? "(no value)" : exactText(cell).slice(0, 200)}
+            {cell === null ? "(no value)" : visibleText(exactText(cell)).slice(0, 200)}
           </span>
           <small>{formatNumber(Number(count))}</small>
           <FilterButtons exploring={exploring} field={field} value={cell} />
         </div>
       ))}
+      <Button quiet onClick={() => exploring.filter({ field, value: null, isNegated: true })}>
+        Only rows that have a value
+      </Button>
     </section>
   );
 }

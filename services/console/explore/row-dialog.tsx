@@ -1,14 +1,14 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Cell, Column } from "../api/queries.ts";
-import { Choice } from "../ui/button.tsx";
+import type { Cell } from "../api/queries.ts";
+import { Button, Choice } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { exactText } from "../ui/format.ts";
-import { Busy, Problem, Warnings } from "../ui/states.tsx";
-import { useLoad } from "../ui/use-action.ts";
-import { type Exploring, type Fields, fieldsOfRows } from "./exploring.ts";
+import { copy } from "../ui/share.ts";
+import type { Exploring, Fields } from "./exploring.ts";
 import { ColumnButton, FilterButtons } from "./field-buttons.tsx";
-import { RowTable } from "./row-table.tsx";
+import { RowsAround } from "./rows-around.tsx";
+import { Marked, visibleText } from "./value-text.tsx";
 
 const TABS = [
   ["fields", "Fields"],
@@ -20,17 +20,23 @@ const MAX_VALUES = 20;
 
 interface Props {
   readonly exploring: Exploring;
+  /** The loaded rows, to step through. */
+  readonly rows: readonly Fields[];
   readonly row: Fields;
   readonly onOpen: (row: Fields | undefined) => void;
 }
 
-export function RowDialog({ exploring, row, onOpen }: Props): VNode {
+export function RowDialog({ exploring, rows, row, onOpen }: Props): VNode {
   const [tab, setTab] = useState<"fields" | "around">("fields");
   const [typed, setTyped] = useState("");
   const { time } = exploring.queries;
   const origin = row.get("_file.path") ?? row.get("_name") ?? exploring.search.source;
   const shown = [...row].filter((pair) => exactText(pair).toLowerCase().includes(typed.trim().toLowerCase()));
   const valuesOf = (cell: Cell): Cell[] => (Array.isArray(cell) && cell.length <= MAX_VALUES ? cell : [cell]);
+
+  const at = rows.indexOf(row);
+  const [previous, next] = at < 0 ? [] : [rows[at - 1], rows[at + 1]];
+  const copyRow = (): unknown => copy(exactText(Object.fromEntries(row)), "Row", "Select the text to copy it.");
 
   function open(other: Fields): void {
     onOpen(other);
@@ -44,6 +50,11 @@ export function RowDialog({ exploring, row, onOpen }: Props): VNode {
       </p>
       <div class="row">
         {time && <Choice label="Show" value={tab} options={TABS} onChange={setTab} />}
+        <Button quiet icon="left" label="Previous row" disabled={!previous} onClick={() => onOpen(previous)} />
+        <Button quiet icon="right" label="Next row" disabled={!next} onClick={() => onOpen(next)} />
+        <Button quiet icon="copy" onClick={copyRow}>
+          Copy as JSON
+        </Button>
         <span class="spacer" />
         {tab === "fields" && (
           <input
@@ -66,7 +77,7 @@ export function RowDialog({ exploring, row, onOpen }: Props): VNode {
             <dd key={name}>
               {valuesOf(cell).map((value, at) => (
                 <div key={at}>
-                  {exactText(value)}
+                  <Marked text={value === "" ? visibleText(value) : exactText(value)} words={exploring.wordsIn(name)} />
                   {!Array.isArray(value) && <FilterButtons exploring={exploring} field={name} value={value} />}
                 </div>
               ))}
@@ -75,45 +86,5 @@ export function RowDialog({ exploring, row, onOpen }: Props): VNode {
         </dl>
       )}
     </Dialog>
-  );
-}
-
-function RowsAround({
-  exploring,
-  row,
-  time,
-  onOpen,
-}: Omit<Props, "onOpen"> & { time: Column; onOpen: (row: Fields) => void }): VNode {
-  const { value, error, isBusy } = useLoad(
-    async (signal) => {
-      const instant = exactText([row.get(time.name)].flat()[0]);
-      const answers = await Promise.all(
-        exploring.queries
-          .around(time, instant)
-          .map((query) => exploring.ask(query, { signal, dropsNullColumns: true })),
-      );
-      const [after = [], upTo = []] = answers.map(fieldsOfRows);
-      // Among many rows of one instant it may not have come again.
-      const own = upTo.findIndex((other) => exactText([...other]) === exactText([...row]));
-      return {
-        rows: [...after.toReversed(), row, ...upTo.filter((_, at) => at !== own)],
-        marked: after.length,
-        warnings: [...new Set(answers.flatMap(({ warnings }) => warnings))],
-      };
-    },
-    [row],
-  );
-  return (
-    <>
-      <small>
-        These are its neighbours in time in {exploring.search.source}, whatever the search and the filters say.
-      </small>
-      <Warnings warnings={value?.warnings ?? []} />
-      <div class="card preview tall">
-        {isBusy && <Busy />}
-        {error && <Problem error={error} />}
-        {value && <RowTable exploring={exploring} rows={value.rows} marked={value.marked} onOpen={onOpen} />}
-      </div>
-    </>
   );
 }

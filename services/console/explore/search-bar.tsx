@@ -1,14 +1,19 @@
+import type { ReadonlySignal } from "@preact/signals";
 import type { VNode } from "preact";
 import { useId, useState } from "preact/hooks";
 import { tablesOf } from "../api/catalog.ts";
 import { useCatalog } from "../catalog/use-catalog.ts";
 import { TimePicker } from "../time/time-picker.tsx";
 import { Button } from "../ui/button.tsx";
+import type { Exploring } from "./exploring.ts";
+import { KqlInput } from "./kql-input.tsx";
 import type { Filter, Search } from "./search.ts";
+import { visibleText } from "./value-text.tsx";
 
 interface Props {
   readonly search: Search;
-  readonly usesTime: boolean;
+  readonly exploring: Exploring | undefined;
+  readonly filled: ReadonlySignal<ReadonlySet<string>>;
   readonly onChange: (changes: Partial<Search>) => void;
 }
 
@@ -19,16 +24,19 @@ function useTyped(value: string): [string, (text: string) => void] {
   return [typed.over === value ? typed.text : value, (text) => setTyped({ over: value, text })];
 }
 
-export function SearchBar({ search, usesTime, onChange }: Props): VNode {
+export function SearchBar({ search, exploring, filled, onChange }: Props): VNode {
   const list = useId();
   const [source, setSource] = useTyped(search.source);
   const [kql, setKql] = useTyped(search.kql);
-  const names = tablesOf(useCatalog().entries).map(({ name }) => name);
+  // Listing them asks every cluster, which the search need not share its time with.
+  const [offersNames, setOffersNames] = useState(false);
 
   /** Another source has other fields. */
   function apply(changes: Partial<Search> = {}): void {
     const next = { source: source.trim(), kql, ...changes };
-    onChange(next.source === search.source ? next : { ...next, filters: [], columns: [], timeField: "" });
+    onChange(
+      next.source === search.source ? next : { ...next, filters: [], columns: [], timeField: "", sort: undefined },
+    );
   }
 
   function onSourceInput(event: InputEvent & { readonly currentTarget: HTMLInputElement }): void {
@@ -55,26 +63,31 @@ export function SearchBar({ search, usesTime, onChange }: Props): VNode {
           placeholder="A name, or logs-*"
           value={source}
           onInput={onSourceInput}
+          onFocus={() => setOffersNames(true)}
+          onPointerEnter={() => setOffersNames(true)}
         />
-        <datalist id={list}>
-          {names.map((name) => (
-            <option key={name} value={name} />
-          ))}
-        </datalist>
-        <input
-          type="search"
-          aria-label="Search in KQL"
-          placeholder="timeout, or service: checkout and status >= 500"
-          spellcheck={false}
-          value={kql}
-          onInput={(event) => setKql(event.currentTarget.value)}
-        />
+        {offersNames && <SourceNames id={list} />}
+        <KqlInput exploring={exploring} filled={filled.value} value={kql} onChange={setKql} />
         <Button primary submit icon="index">
           Search
         </Button>
       </form>
-      <TimePicker range={search.range} isUnused={!usesTime} onChange={(range) => apply({ range })} />
+      <TimePicker
+        range={search.range}
+        isUnused={exploring !== undefined && !exploring.queries.time}
+        onChange={(range) => apply({ range })}
+      />
     </div>
+  );
+}
+
+function SourceNames({ id }: { readonly id: string }): VNode {
+  return (
+    <datalist id={id}>
+      {tablesOf(useCatalog().entries).map(({ name }) => (
+        <option key={name} value={name} />
+      ))}
+    </datalist>
   );
 }
 
@@ -90,7 +103,7 @@ export function FilterChips({
     <fieldset class="row chips" aria-label="Filters">
       {filters.map((filter, at) => {
         const { field, value, isNegated } = filter;
-        const text = `${field} ${value === null ? (isNegated ? "has a value" : "has no value") : `is ${isNegated ? "not " : ""}${value}`}`;
+        const text = `${field} ${value === null ? (isNegated ? "has a value" : "has no value") : `is ${isNegated ? "not " : ""}${visibleText(value)}`}`;
         return (
           <span key={text} class={isNegated ? "chip negated" : "chip"}>
             <button

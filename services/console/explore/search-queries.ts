@@ -1,14 +1,13 @@
-import { esqlColumn, esqlSource, esqlString } from "../../completion/quote-name.ts";
+import { esqlColumn, esqlSource, esqlString, kqlName, kqlPrefix } from "../../completion/quote-name.ts";
 import type { Column } from "../api/queries.ts";
 import { isTime } from "../results/column-kinds.ts";
-import type { Filter, Search } from "./search.ts";
+import type { Filter, Search, Sort } from "./search.ts";
 
 /** Where a row came from. */
 export const ORIGIN = ["_name", "_id", "_file.path"];
 
 const BUCKETS = 100;
 const TOP_VALUES = 10;
-const ROWS_AROUND = 10;
 const TEXT_TYPES = new Set(["keyword", "text"]);
 const CAST_TYPES = /^(?:integer|long|unsigned_long|double|boolean|date|date_nanos|ip|version)$/;
 
@@ -23,6 +22,8 @@ function literal(value: string, { type }: Column): string {
 /** The ES|QL of one search of a source that has these columns. */
 export class SearchQueries {
   readonly time: Column | undefined;
+  /** The one in effect. */
+  readonly sort: Sort | undefined;
   readonly #search: Search;
   readonly #columns: ReadonlyMap<string, Column>;
 
@@ -30,13 +31,14 @@ export class SearchQueries {
     const times = columns.filter(isTime);
     const named = [search.timeField, "@timestamp"].flatMap((name) => times.filter((each) => each.name === name));
     this.time = named[0] ?? times[0];
+    this.sort = search.sort ?? (this.time && { field: this.time.name, isDescending: true });
     this.#search = search;
     this.#columns = new Map(columns.map((column) => [column.name, column]));
   }
 
   /** With every field and where each row came from. */
   rows(limit: number): string {
-    return this.#matching(this.#fromWithOrigin, ...this.#newestFirst, `LIMIT ${limit}`);
+    return this.#matching(this.#fromWithOrigin, ...this.#inOrder, `LIMIT ${limit}`);
   }
 
   /** With the columns that the user chose, for the editor or a panel. */
@@ -44,7 +46,7 @@ export class SearchQueries {
     const { columns } = this.#search;
     const kept = [...new Set([...(this.time ? [this.time.name] : []), ...columns])].map(esqlColumn);
     const keep = columns.length > 0 ? [`KEEP ${kept.join(", ")}`] : [];
-    return this.#matching(this.#from, ...this.#newestFirst, ...keep, "LIMIT 100");
+    return this.#matching(this.#from, ...this.#inOrder, ...keep, "LIMIT 100");
   }
 
   /** Without a time field it is one count. */
@@ -55,8 +57,14 @@ export class SearchQueries {
   }
 
   topValues(field: string): string {
-    const stats = `STATS rows = COUNT(*) BY value = ${esqlColumn(field)}`;
-    return this.#matching(this.#from, stats, "SORT rows DESC, value", `LIMIT ${TOP_VALUES}`);
+    return this.#matching(this.#from, ...mostFrequent(field));
+  }
+
+  /** Whatever the search says, since it is being rewritten. */
+  valuesStarting(field: string, start: string): string {
+    const search = `WHERE KQL(${esqlString(`${kqlName(field)}: ${kqlPrefix(start)}`)})`;
+    const kept = start ? `STARTS_WITH(value, ${esqlString(start)})` : "value IS NOT NULL";
+    return piped(this.#from, ...this.#inRange, ...(start ? [search] : []), ...mostFrequent(field, `WHERE ${kept}`));
   }
 
   /** Of all times, so that an empty range can lead somewhere. */
@@ -73,7 +81,7 @@ export class SearchQueries {
   }
 
   /** The rows after an instant and those up to it, the nearest first. No filter applies. */
-  around(time: Column, instant: string): [after: string, upTo: string] {
+  around(time: Column, instant: string, rows: number): [after: string, upTo: string] {
     const name = esqlColumn(time.name);
     const side = (comparison: string, direction: string, limit: number): string =>
       piped(
@@ -82,7 +90,7 @@ export class SearchQueries {
         `SORT ${name} ${direction}`,
         `LIMIT ${limit}`,
       );
-    return [side(">", "ASC", ROWS_AROUND), side("<=", "DESC", ROWS_AROUND + 1)];
+    return [side(">", "ASC", rows), side("<=", "DESC", rows + 1)];
   }
 
   get #from(): string {
@@ -97,6 +105,20 @@ export class SearchQueries {
 
   get #newestFirst(): string[] {
     return this.time ? [`SORT ${esqlColumn(this.time.name)} DESC`] : [];
+  }
+
+  /** Rows without a value come last either way, and equal ones newest first. */
+  get #inOrder(): string[] {
+    const { sort } = this.#search;
+    if (!sort) return this.#newestFirst;
+    const first = `${esqlColumn(sort.field)} ${sort.isDescending ? "DESC NULLS LAST" : "ASC"}`;
+    const then = this.time && this.time.name !== sort.field ? `, ${esqlColumn(this.time.name)} DESC` : "";
+    return [`SORT ${first}${then}`];
+  }
+
+  get #inRange(): string[] {
+    const name = this.time && esqlColumn(this.time.name);
+    return name ? [`WHERE ${name} >= ?_tstart AND ${name} < ?_tend`] : [];
   }
 
   get #conditions(): string[] {
@@ -114,10 +136,13 @@ export class SearchQueries {
   }
 
   #matching(from: string, ...commands: readonly string[]): string {
-    const name = this.time && esqlColumn(this.time.name);
-    const inRange = name ? [`WHERE ${name} >= ?_tstart AND ${name} < ?_tend`] : [];
-    return piped(from, ...inRange, ...this.#conditions, ...commands);
+    return piped(from, ...this.#inRange, ...this.#conditions, ...commands);
   }
+}
+
+function mostFrequent(field: string, ...conditions: readonly string[]): string[] {
+  const stats = `STATS rows = COUNT(*) BY value = ${esqlColumn(field)}`;
+  return [stats, ...conditions, "SORT rows DESC, value", `LIMIT ${TOP_VALUES}`];
 }
 
 function piped(...commands: readonly string[]): string {

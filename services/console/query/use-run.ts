@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { type Answer, type Progress, type Question, runQuery } from "../api/queries.ts";
-import type { Failure } from "../editor/editor.tsx";
+import type { Failure } from "../editor/code-editor.tsx";
 
 export interface Run {
   readonly startedAt: number;

@@ -1,15 +1,28 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Column, Row, Rows } from "../api/queries.ts";
+import type { Cell, Column, Row, Rows } from "../api/queries.ts";
+import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
-import { exactText, formatNumber } from "../ui/format.ts";
+import { counted, exactText, formatNumber } from "../ui/format.ts";
 import { isNumeric } from "./column-kinds.ts";
+import { shownColumns } from "./shown-columns.ts";
 import { type Order, sortedRows } from "./sort-rows.ts";
 
 const ROW_HEIGHT = 28;
 const SPARE_ROWS = 8;
+const SUMMARY_WIDTH = 1550;
 /** Browsers cannot scroll through an element much taller than this many rows. */
 const MAX_ROWS = 500_000;
+
+/** The characters of a value that a cell draws. The row's dialog has them all. */
+export const CELL_LENGTH = 500;
+
+/** For rows that come in order, and that the table must not sort itself. */
+export interface Sorting {
+  readonly order?: Order | undefined;
+  canSort(column: Column): boolean;
+  sort(column: Column): void;
+}
 
 interface Props extends Rows {
   readonly onOrder?: (order: Order | undefined) => void;
@@ -17,22 +30,37 @@ interface Props extends Rows {
   readonly onOpen?: (row: Row) => void;
   readonly marked?: Row | undefined;
   /** Shown under a column's name. */
-  readonly underName?: (column: Column) => VNode;
+  readonly underName?: (column: Column) => ComponentChildren;
+  readonly leastWidth?: number;
+  readonly sorting?: Sorting;
+  readonly drawCell?: (cell: Cell, column: Column) => ComponentChildren;
 }
 
 /** Draws only the rows in sight. The arrow keys move through them, and Enter shows one in full. */
-export function Table({ columns, rows: given, onOrder, onOpen, marked, underName }: Props): VNode {
+export function Table(props: Props): VNode {
+  const { columns, rows: given, onOrder, onOpen, marked, underName, leastWidth = 0, sorting, drawCell } = props;
   const scroller = useRef<HTMLElement>(null);
-  const [sight, setSight] = useState({ first: 0, count: 40 });
+  const [sight, setSight] = useState({ first: 0, count: 30 });
   const [order, setOrder] = useState<Order>();
   const [current, setCurrent] = useState(0);
   const [opened, setOpened] = useState<Row>();
   const rows = useMemo(() => sortedRows({ columns, rows: given }, order).slice(0, MAX_ROWS), [columns, given, order]);
-  const widths = useMemo(
-    () => columns.map((column, at) => Math.max(widthOf(column, at, given), underName ? 184 : 0)),
-    [columns, given],
+  const [showsEmpty, setShowsEmpty] = useState(false);
+  const drawn = useMemo(
+    () =>
+      (showsEmpty ? [...columns.keys()] : shownColumns({ columns, rows: given })).map((at) => {
+        const column = columns[at] as Column;
+        const width = Math.max(widthOf(column, at, given), leastWidth);
+        return { at, column, width, numeric: isNumeric(column) ? "numeric" : undefined };
+      }),
+    [columns, given, showsEmpty],
   );
-  const numeric = columns.map((column) => (isNumeric(column) ? "numeric" : undefined));
+  const shownOrder = sorting ? sorting.order : order;
+
+  useLayoutEffect(() => {
+    const element = scroller.current as HTMLElement;
+    if (marked) element.scrollTop = (rows.indexOf(marked) + 1) * ROW_HEIGHT - element.clientHeight / 2;
+  }, [marked]);
 
   useLayoutEffect(() => {
     onOrder?.(order);
@@ -43,7 +71,8 @@ export function Table({ columns, rows: given, onOrder, onOpen, marked, underName
     if (!scroller.current) return;
     const { scrollTop, clientHeight } = scroller.current;
     const first = Math.max(Math.floor(scrollTop / ROW_HEIGHT) - SPARE_ROWS, 0);
-    setSight({ first, count: Math.ceil(clientHeight / ROW_HEIGHT) + 2 * SPARE_ROWS });
+    const count = Math.ceil(clientHeight / ROW_HEIGHT) + 2 * SPARE_ROWS;
+    setSight((last) => (last.first === first && last.count === count ? last : { first, count }));
   }
 
   useLayoutEffect(() => {
@@ -92,21 +121,26 @@ export function Table({ columns, rows: given, onOrder, onOpen, marked, underName
       <section class="table" ref={scroller} tabIndex={0} aria-label="Rows" onScroll={measure} onKeyDown={onKeyDown}>
         <table
           aria-rowcount={rows.length + 1}
-          style={{ minWidth: `${widths.reduce((sum, width) => sum + width, 0)}px` }}
+          style={{ minWidth: `${drawn.reduce((sum, { width }) => sum + width, 0)}px` }}
         >
           <thead>
             <tr>
-              {columns.map(({ name, type }, at) => (
+              {drawn.map(({ at, column, width, numeric }) => (
                 <th
                   key={at}
-                  class={numeric[at]}
-                  style={{ width: `${widths[at]}px` }}
-                  aria-sort={order?.column === at ? order.direction : undefined}
+                  class={numeric}
+                  style={{ width: `${width}px` }}
+                  aria-sort={shownOrder?.column === at ? shownOrder.direction : undefined}
                 >
-                  <button type="button" title={`${name} (${type})`} onClick={() => cycleOrder(at)}>
-                    {name}
+                  <button
+                    type="button"
+                    title={`${column.name} (${column.type})`}
+                    disabled={sorting?.canSort(column) === false}
+                    onClick={() => (sorting ? sorting.sort(column) : cycleOrder(at))}
+                  >
+                    {column.name}
                   </button>
-                  {underName?.({ name, type })}
+                  {underName?.(column)}
                 </th>
               ))}
             </tr>
@@ -119,15 +153,15 @@ export function Table({ columns, rows: given, onOrder, onOpen, marked, underName
                 aria-rowindex={first + offset + 2}
                 class={first + offset === current ? "current" : undefined}
                 aria-current={row === marked || undefined}
-                onClick={() => {
+                onClick={({ target }) => {
                   setCurrent(first + offset);
-                  if (getSelection()?.isCollapsed) onOpen?.(row);
+                  if (getSelection()?.isCollapsed && !(target as Element).closest("button")) onOpen?.(row);
                 }}
                 onDblClick={() => onOpen || setOpened(row)}
               >
-                {row.map((cell, at) => (
-                  <td key={at} class={cell === null ? `null ${numeric[at] ?? ""}` : numeric[at]}>
-                    {exactText(cell).slice(0, 500)}
+                {drawn.map(({ at, column, numeric }) => (
+                  <td key={at} class={row[at] === null ? `null ${numeric ?? ""}` : numeric}>
+                    {drawCell ? drawCell(row[at] ?? null, column) : exactText(row[at]).slice(0, CELL_LENGTH)}
                   </td>
                 ))}
               </tr>
@@ -136,13 +170,21 @@ export function Table({ columns, rows: given, onOrder, onOpen, marked, underName
           </tbody>
         </table>
       </section>
+      {drawn.length < columns.length && (
+        <div class="row hidden-columns">
+          <small>Hidden, with no value in these rows: {counted(columns.length - drawn.length, "column")}</small>
+          <Button quiet onClick={() => setShowsEmpty(true)}>
+            Show them
+          </Button>
+        </div>
+      )}
       {given.length > MAX_ROWS && (
         <small>The table shows the first {formatNumber(MAX_ROWS)} rows. A download has them all.</small>
       )}
       {opened && (
         <Dialog title="Row" onClose={() => setOpened(undefined)}>
           <dl class="facts">
-            {columns.map(({ name }, at) => [
+            {drawn.map(({ at, column: { name } }) => [
               <dt key={`name ${at}`}>{name}</dt>,
               <dd key={at}>{exactText(opened[at])}</dd>,
             ])}
@@ -154,7 +196,8 @@ export function Table({ columns, rows: given, onOrder, onOpen, marked, underName
 }
 
 function widthOf({ name, type }: Column, at: number, rows: readonly Row[]): number {
+  if (type === "summary") return SUMMARY_WIDTH;
   const sample = [...rows.slice(0, 100), ...rows.slice(-100)];
   const characters = Math.max(name.length + 2, ...sample.map((row) => exactText(row[at]).length));
-  return Math.round(Math.min(characters, type === "summary" ? 200 : 70) * 7.6) + 32;
+  return Math.round(Math.min(characters, 70) * 7.6) + 32;
 }

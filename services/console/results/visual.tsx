@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Axes } from "../../../catalog/dashboard.ts";
 import type { Rows } from "../api/queries.ts";
 import { exactText, withUnit } from "../ui/format.ts";
+import { lazyModule } from "../ui/lazy-module.ts";
 import { Busy, Empty, Problem } from "../ui/states.tsx";
 import { theme } from "../ui/theme.ts";
-import { useLoad } from "../ui/use-action.ts";
 import { chartData, type Display, isAmount, isChart } from "./chart-data.ts";
 import type { Canvas, Drawing } from "./draw-chart.ts";
 import type { Order } from "./sort-rows.ts";
@@ -18,6 +18,9 @@ export const DISPLAYS = [
   ["bar", "Bar"],
   ["pie", "Pie"],
 ] as const;
+
+/** A page that will show a chart can load this while it waits for the rows. */
+export const useChartLibrary = lazyModule(() => import("./draw-chart.ts"));
 
 interface Props extends Pick<Drawing, "unit" | "bounds" | "onZoom"> {
   readonly display: Display;
@@ -78,15 +81,15 @@ function Chart({ type, data, unit, bounds, onZoom }: Drawing): VNode {
   const zoom = useRef(onZoom);
   zoom.current = onZoom;
   const [canvas, setCanvas] = useState<Canvas>();
-  const { value: library, error } = useLoad(() => import("./draw-chart.ts"), []);
+  const { value: library, error } = useChartLibrary();
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const created = library?.createCanvas(element.current as HTMLElement);
     setCanvas(created);
     return () => created?.dispose();
   }, [library]);
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     canvas?.draw({ type, data, unit, bounds, onZoom: zoom.current && ((from, to) => zoom.current?.(from, to)) });
   }, [canvas, type, data, unit, bounds, theme.value]);
 

@@ -6,11 +6,16 @@ export function download(fileName: string, content: Blob): void {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-export async function copyAddress(): Promise<void> {
+export function copyAddress(): Promise<void> {
+  return copy(location.href, "Link", "The link is in the address bar.");
+}
+
+/** `otherwise` tells the user another way. */
+export async function copy(text: string, noun: string, otherwise: string): Promise<void> {
   try {
-    await navigator.clipboard.writeText(location.href);
-    toast("Link copied");
+    await navigator.clipboard.writeText(text);
+    toast(`${noun} copied`);
   } catch {
-    toast("The browser keeps the clipboard closed. The link is in the address bar.");
+    toast(`The browser keeps the clipboard closed. ${otherwise}`);
   }
 }

@@ -56,7 +56,7 @@ export function stored<Value>(scope: Scope, key: string, initial: Value): Stored
 /** All that belongs to the user, and what was stored while the server asked for no key. */
 export function forgetStored(): void {
   const isOwn = (name: string): boolean =>
-    (owner.value !== "" && name.startsWith(prefixOf("user"))) || /^sluice\.(?:history|query)$/.test(name);
+    (owner.value !== "" && name.startsWith(prefixOf("user"))) || /^sluice\.(?:history|query|explore)$/.test(name);
   unlessBlocked(() => {
     for (const storage of [sessionStorage, localStorage]) {
       for (const name of Object.keys(storage).filter(isOwn)) storage.removeItem(name);

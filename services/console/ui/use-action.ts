@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 export interface Outcome<Value> {
   readonly isBusy: boolean;
@@ -31,9 +31,10 @@ export function useLoad<Value>(
   inputs: readonly unknown[],
 ): Outcome<Value> {
   const [outcome, setOutcome] = useState<Outcome<Value>>({ isBusy: true });
-  useEffect(() => {
+  // An ordinary effect would wait for the page to be painted.
+  useLayoutEffect(() => {
     const stale = new AbortController();
-    setOutcome(({ value }) => ({ isBusy: true, value }));
+    setOutcome((last) => (last.isBusy ? last : { isBusy: true, value: last.value }));
     load(stale.signal).then(
       (value) => stale.signal.aborted || setOutcome({ isBusy: false, value }),
       (error) => stale.signal.aborted || setOutcome({ isBusy: false, error }),

@@ -14,9 +14,33 @@ import {
   search,
 } from "../../../support/services.ts";
 
-import { button, eventually, field, holdAnswers, lake, open, page, region, sluice, textOf } from "./harness.ts";
+import {
+  answering,
+  button,
+  eventually,
+  field,
+  holdAnswers,
+  lake,
+  open,
+  page,
+  region,
+  sluice,
+  textOf,
+} from "./harness.ts";
 
 export function catalog() {
+  test("finds a column, and closes a form that is left by Back", async () => {
+    await open("catalog/dataset/access_logs");
+    await field("Find a column").fill("STATUS");
+    await textOf(page.locator("td:first-child")).toBe("status_code");
+    await open("catalog/dataset/services");
+    await page.getByRole("heading", { name: "services" }).waitFor();
+    await button("Edit").click();
+    await field("Description").fill("half");
+    await answering("accept", () => page.goBack());
+    await eventually(() => page.getByRole("dialog").count()).toBe(0);
+  });
+
   const definition = async (kind, name) => (await sluice.request("GET", `/_query/${kind}/${name}`)).body[`${kind}s`][0];
 
   test("registers a doubtful CSV with no JSON, from the preview's warnings", async () => {

@@ -11,6 +11,7 @@ import {
   field,
   holdAnswers,
   open,
+  openTab,
   page,
   region,
   saved,
@@ -191,7 +192,61 @@ export function dashboards() {
     await textOf(region("Filtered")).toMatch(/^FilteredThe variable lost has no value.*missing/s);
   });
 
+  test("keeps a series hidden by the legend through a refresh", async () => {
+    const query = 'ROW one = 1, two = TO_LONG(?_tend::date), label = "a"';
+    await sluice.request("PUT", "/_dashboard/legend", {
+      title: "L",
+      panels: [{ ...panel(1, "A", query, "bar"), w: 8 }],
+    });
+    await open("dashboards/legend");
+    const canvas = page.locator("canvas");
+    const { height } = await canvas.boundingBox();
+    let moves = 0;
+    async function tooltip() {
+      await canvas.hover({ position: { x: 300 + (moves++ % 2), y: 30 } });
+      return (await page.locator(".chart-tooltip").allTextContents()).join();
+    }
+    await eventually(tooltip).toMatch(/^aone1two/);
+    await canvas.click({ position: { x: 30, y: height - 11 } });
+    await eventually(tooltip).toMatch(/^atwo/);
+    const before = await tooltip();
+    await button("Refresh").click();
+    await eventually(async () => [before, ""].includes(await tooltip())).toBe(false);
+    expect(await tooltip()).toMatch(/^atwo/);
+  });
+
   describeS3("over a source that hangs or fails", () => {
+    const waiting = Array.from({ length: 8 }, (_, n) => ({
+      ...panel(n + 1, `Slow ${n}`, `FROM crowd | STATS n = COUNT(*) + ${n}`),
+      x: 3 * (n % 4),
+      y: 3 * Math.floor(n / 4),
+    }));
+    const running = async () => Object.keys((await sluice.request("GET", "/_query/queries")).body.queries).length;
+
+    test("holds up no other panel or tab with eight panels, cancels them on leaving, and gets their answers", async () => {
+      const release = (await stalledDataset("crowd")).hold();
+      const panels = [...waiting, { ...panel(9, "Quick", "ROW a = 77"), x: 0, y: 6 }];
+      await sluice.request("PUT", "/_dashboard/crowd", { title: "Crowd", panels });
+      await open("dashboards/crowd");
+      await textOf(page.locator("output")).toBe("77");
+      const other = await openTab(`${sluice.url}/console/#/query?esql=ROW+b+%3D+88`);
+      await textOf(other.locator("td")).toBe("88");
+      await other.close();
+      expect(await running()).toBe(8);
+      await open("dashboards");
+      // Sooner than the server would give them up by itself.
+      await expect.poll(running, { timeout: 10_000 }).toBe(0);
+
+      // As behind a balancer whose other replica answers first.
+      await page.route(/pending/, (route) => route.fulfill({ status: 410, json: { error: { reason: "Not here" } } }), {
+        times: 3,
+      });
+      await page.goBack();
+      await textOf(page.locator("output")).toBe("77");
+      release();
+      await textOf(page.locator("output")).toBe("2|3|4|5|6|7|8|9|77");
+    });
+
     test("goes on refreshing its other panels, and marks what is old", async () => {
       const source = await stalledDataset("moody");
       const variables = [{ name: "first", query: "FROM moody | WHERE ?_tend IS NOT NULL | SORT n" }];

@@ -72,6 +72,13 @@ export function explore() {
       const around = Array.from({ length: 21 }, (_, offset) => 160 - offset);
       await textOf(page.getByRole("dialog").locator("td.numeric")).toBe(around.join("|"));
       await textOf(page.locator("tr[aria-current] td.numeric")).toBe("150");
+      await button("More on both sides").click();
+      await eventually(() => page.getByRole("dialog").locator("table").getAttribute("aria-rowcount")).toBe("62");
+      await textOf(page.locator("tr[aria-current] td.numeric")).toBe("150");
+      await button("Fields").click();
+      await button("Next row").click();
+      await textOf(page.getByRole("dialog").locator("dd").first()).toBe(at(0));
+      await textOf(page.getByRole("dialog").locator("mark")).toBe("Disk");
       await page.keyboard.press("Escape");
 
       await page.goBack();
@@ -94,6 +101,48 @@ export function explore() {
       await page.getByRole("link", { name: "Open as ES|QL" }).click();
       await eventually(() => region("Outcome").textContent()).toContain("50 rows");
     });
+  });
+
+  test("sorts all rows that match, works on columns and cells, and is found again from another page", async () => {
+    await open("explore", { source: "numbers", columns: '["n"]' });
+    const heading = button("n", region("Rows"));
+    await heading.click();
+    await textOf(page.locator("td").first()).toBe("10000");
+    await textOf(region("Findings")).toContain("The 100 with the highest n are shown");
+    await page.locator("td").first().hover();
+    await button("Filter out n 10000").click();
+    await textOf(page.locator("td").first()).toBe("9999");
+    expect(await page.getByRole("dialog").count()).toBe(0);
+    await page.getByRole("link", { name: "Dashboards" }).click();
+    await page.getByRole("heading", { name: "Dashboards" }).waitFor();
+    await page.getByRole("link", { name: "Explore" }).click();
+    await textOf(page.locator("td").first()).toBe("9999");
+    await heading.hover();
+    await button("Remove column n").click();
+    await textOf(page.locator("th")).toBe("Summary");
+    expect(page.url()).not.toContain("sort");
+  });
+
+  test("completes odd fields and values, shows an empty one, and finds new files on a second Search", async () => {
+    const rows = ['say "hi" \\ now', "", "other"].map((value) => `${JSON.stringify({ "odd name": value })}\n`);
+    await writeFile(join(lake, "odd1.ndjson"), rows);
+    await sluice.register("dataset", "odd", { data_source: "disk", resource: `${pathToFileURL(lake)}/odd*.ndjson` });
+    await open("explore", { source: "odd" });
+    await button("odd name").click();
+    await textOf(region("Top values of odd name").locator(".entry")).toMatch(/^""1\|/);
+    await field("Search in KQL").pressSequentially("nam");
+    await page.keyboard.press("Tab");
+    await page.keyboard.type("sa");
+    await textOf(field("Suggestions").getByRole("option")).toBe('say "hi" \\ now');
+    for (const key of ["ArrowDown", "Enter", "Enter"]) await page.keyboard.press(key);
+    await count().toBe("1 row");
+    await textOf(page.locator("td mark")).toBe('say "hi" \\ now');
+    await writeFile(join(lake, "odd2.ndjson"), rows);
+    await button("Search").click();
+    await count().toBe("2 rows");
+    await field("Search in KQL").fill("nothing: 1");
+    await page.keyboard.press("Enter");
+    await textOf(page.locator(".notice")).toMatch(/^There is no column \[nothing\]/);
   });
 
   test("shows a source without times, and the mistake in a search", async () => {

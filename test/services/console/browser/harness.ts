@@ -122,5 +122,14 @@ export async function stalledDataset(name: string) {
     proxy.intercept(() => fault);
     await sluice.request("POST", `/_query/dataset/${name}/_refresh`);
   };
-  return { hang: () => meddle({ stallAfter: 1 }), fail: () => meddle({ respond: { status: 403 } }) };
+  /** Its answers wait until the returned function is called. */
+  function hold() {
+    let release: (fault: undefined) => void;
+    const released = new Promise<undefined>((resolve) => {
+      release = resolve;
+    });
+    proxy.intercept(() => released);
+    return () => release(undefined);
+  }
+  return { hang: () => meddle({ stallAfter: 1 }), fail: () => meddle({ respond: { status: 403 } }), hold };
 }

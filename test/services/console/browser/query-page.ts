@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
-import { expect, test } from "vitest";
-import { describeS3 } from "../../../support/services.ts";
+import { expect, onTestFinished, test } from "vitest";
+import { createIndex, describeS3, describeSearch, search } from "../../../support/services.ts";
 
 import {
   button,
@@ -109,6 +109,40 @@ export function queryPage() {
     );
   });
 
+  describeSearch("after a join to an index", () => {
+    test("shows the request that was sent, even if the plan cannot be had", async () => {
+      const index = await createIndex({
+        mappings: { properties: { service: { type: "keyword" }, pager: { type: "keyword" } } },
+        documents: Array.from({ length: 2000 }, (_, n) => ({ service: n ? `other${n}` : "checkout", pager: `p${n}` })),
+      });
+      await sluice.register("data_source", "pagers", { type: "elasticsearch", settings: search });
+      onTestFinished(() => sluice.request("DELETE", "/_query/data_source/pagers").then(() => undefined));
+      const esql = `FROM services | WHERE team == "payments" AND ?_tend IS NOT NULL | LOOKUP JOIN ${index} ON service | KEEP pager`;
+      const ran = page.waitForRequest(/_query$/);
+      await open("query", { esql, from: "now-1h", to: "now" });
+      await textOf(page.locator("td")).toBe("p0");
+      await write("ROW half_written = 1");
+      const explained = page.waitForRequest(/explain$/);
+      await page.route(/explain$/, (route) => route.abort());
+      await button("Plan").click();
+      await textOf(page.getByRole("alert")).toContain("cannot be planned");
+      await textOf(page.getByRole("article", { name: index }).locator("> .facts")).toMatch(
+        /^Sent.*"service".*"checkout"/s,
+      );
+      const { query, params } = (await ran).postDataJSON();
+      expect((await explained).postDataJSON()).toEqual({ query, params });
+    });
+  });
+
+  test("hides the empty ones among many columns, until they are asked for", async () => {
+    const empty = Array.from({ length: 60 }, (_, n) => `e${n} = null`);
+    await open("query", { esql: `ROW ${empty}, n = [2, 1] | MV_EXPAND n` });
+    await button("n").click();
+    await textOf(page.locator("td")).toBe("1|2");
+    await button("Show them").click();
+    await eventually(() => page.locator("th").count()).toBe(61);
+  });
+
   test("takes Enter for a new line, unless a completion was asked for", async () => {
     await open("query");
     await button("SQL").click();
@@ -120,12 +154,13 @@ export function queryPage() {
     await page.keyboard.type(' WHERE "@ti');
     await page.getByRole("option", { name: "@timestamp" }).click();
     await page.keyboard.type(" > $_ts");
-    await page.getByRole("option", { name: "$_tstart" }).waitFor();
-    await eventually(async () => {
-      await page.keyboard.press("ArrowDown");
-      await page.keyboard.press("Enter");
-      return page.locator(".cm-content").textContent();
-    }).toContain("$_tstart");
+    await page
+      .locator(".cm-tooltip-autocomplete:not(.cm-tooltip-autocomplete-disabled)", { hasText: "$_tstart" })
+      .waitFor();
+    // The editor ignores keys for a list that is under 75 ms old.
+    await page.waitForTimeout(100);
+    await page.keyboard.press("ArrowDown");
+    await page.keyboard.press("Enter");
     await editorText().toMatch(/^SELECT 1 AS n\nFROM access_logs WHERE "@timestamp" > \$_tstart$/);
   });
 
