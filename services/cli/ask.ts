@@ -31,9 +31,6 @@ export async function ask(client: Client, question: Question, terminal: Terminal
   if (stdout.isTTY && BINARY_FORMATS.includes(format)) {
     throw new ConfigError(`The format ${format} is not for a terminal. Send it to a file, with > result.${format}`);
   }
-  if (language === "sql" && question.timeZone !== undefined) {
-    throw new ConfigError("--time-zone is for ES|QL. SQL always runs in UTC");
-  }
   const layout = LAYOUTS.find((each) => each === format);
   const started = performance.now();
   const path = PATHS[language] + (explain ? "/explain" : `?format=${layout ? "json" : format}`);

@@ -51,7 +51,7 @@ function addQueryCommands(program: Command, terminal: Terminal): void {
       .option("--dataset <name=glob>", "give local files a name; may be repeated", collect)
       .option("--dataset-setting <key=value>", "a setting for those files, such as delimiter=';'", collect)
       .option("--sql", "read SQL, not ES|QL")
-      .option("--time-zone <zone>", "the zone that ES|QL prints and groups dates in (default: UTC)")
+      .option("--time-zone <zone>", "the zone that dates are read, grouped and printed in (default: UTC)")
       .addOption(formatOption(FORMATS));
 
   asking("query", "run one query, in this process or on a server")

@@ -13,6 +13,8 @@ export interface SqlRequest {
   readonly params: ReadonlyMap<string, Sql>;
   /** Query DSL, applied to every source that the query reads. */
   readonly filter?: Json;
+  /** UTC unless set. */
+  readonly timeZone?: string;
   readonly pushdown: boolean;
   readonly engine?: EngineChoice;
   readonly wildcardsMatchDatasets: boolean;
@@ -26,6 +28,8 @@ export interface SqlRequest {
 export interface Compilation {
   /** As the user wrote it. */
   readonly text: string;
+  /** Undefined for UTC. */
+  readonly zone?: string;
   readonly session: Session;
   readonly planner: Planner;
   readonly names: InternalNames;

@@ -12,6 +12,8 @@ import { toSteps } from "./emit/steps.ts";
 import { type DescribedColumn, Planner } from "./planner.ts";
 import { type Division, divide, undivided } from "./pushdown/fetches.ts";
 import { fileSizes, joinedInPlace } from "./pushdown/in-place.ts";
+import type { Operator } from "./pushdown/plan.ts";
+import { refuseDatesJoinedInUtc } from "./zone/join-keys.ts";
 import { bind, type Translated } from "./sources/bind.ts";
 import { InternalNames } from "./sources/internal-names.ts";
 import { LateLists } from "./sources/late-lists.ts";
@@ -52,11 +54,12 @@ export async function describeStatement(
   request: SqlRequest,
 ): Promise<DescribedStatement> {
   const { query: text, filter, pushdown } = request;
+  const zone = request.timeZone === "UTC" ? undefined : request.timeZone;
   checkQueryLength(text, session.settings.limits);
   chooseEngine(session, request.engine);
   session.pushdown = pushdown;
-  await learnZones(filter, session.database);
-  const compilation = { text, session, planner: await Planner.open(session), names: new InternalNames(text) };
+  await learnZones({ filter, time_zone: zone }, session.database);
+  const compilation = { text, zone, session, planner: await Planner.open(session), names: new InternalNames(text) };
   const bound = await bind(request, namespace, compilation);
   const { whole, described, outputs, errors } =
     (await planNarrow(bound, compilation)) ?? (await plan(bound, compilation));
@@ -114,6 +117,7 @@ async function plan(bound: BoundStatement, compilation: Compilation): Promise<Pl
   const described = await planner
     .describe(statement, "error" in plans ? undefined : bound.root)
     .catch((error) => refuse(String(error), () => errors.explain(error, "verification_exception")));
+  if (!("error" in plans)) refuseDatesJoinedInUtc(bound.root, plans[0] as Operator, compilation);
   // A statement that binds may still have a plan that DuckDB cannot serialize. It then gets no pushdown.
   const whole = undivided(bound, statement, "error" in plans ? undefined : plans[0]);
   return { whole, described, outputs: described.map(() => undefined), errors };
@@ -127,6 +131,7 @@ async function planNarrow(bound: BoundStatement, compilation: Compilation): Prom
   for (const { placeholder, columns } of narrow.references) planner.defineTable(placeholder, columns);
   const { statement, plans } = await planner.printAndPlan(narrow.root);
   if ("error" in plans) return undefined;
+  refuseDatesJoinedInUtc(narrow.root, plans[0] as Operator, compilation);
   const given = await planner.describe(statement, narrow.root).catch(() => undefined);
   const result = given && (await widenResult(narrow, given, compilation));
   if (!result) return undefined;

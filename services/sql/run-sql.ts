@@ -21,7 +21,7 @@ export async function prepareSql(session: Session, namespace: Namespace, request
   const { steps, columns, maxRows, roles } = compiled;
   const execution = new Execution(session, steps);
   const tableOf = (rows: Relation): ResultTable => ({
-    columns: resultColumns(columns, rows),
+    columns: resultColumns(columns, rows, request.timeZone),
     from: sql`FROM (${rows.sql})`,
     maxRows,
   });

@@ -31,10 +31,11 @@ export async function firstRows(
   language: Language,
   query: string,
   count: number,
+  time_zone?: string,
 ): Promise<FirstRows> {
   const started = performance.now();
   // Only the annotations tell whether the default limit of ES|QL left rows out.
-  const checked = packRequest(language, { query, annotate: language.name === "esql" }, sluice.settings);
+  const checked = packRequest(language, { query, time_zone, annotate: language.name === "esql" }, sluice.settings);
   const question = questionOf(call, language, { ...checked, digest: `${checked.digest} first ${count}` }, started);
   // One more tells whether any were left out.
   const ticket = runner.encode(question, { ...checked.packed, wantedRows: count + 1 }, PLAIN_JSON);

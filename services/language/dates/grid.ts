@@ -57,7 +57,7 @@ function localStart(grid: Grid, local: number, ahead = 0): number {
   return LocalDate.of(1, 1, 1).plusMonths(months).toEpochDay() * DAY;
 }
 
-/** The start of the bucket that holds an instant, in epoch milliseconds. ES|QL's grid-sql.ts has the same rules in SQL. */
+/** The start of the bucket that holds an instant, in epoch milliseconds. grid-sql.ts has the same rules in SQL. */
 export function bucketStart(grid: Grid, millis: number, zone: string): number {
   const offset = offsetAt(millis, zone);
   const local = localStart(grid, millis + offset);

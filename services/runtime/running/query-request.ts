@@ -75,7 +75,7 @@ export function readQueryRequest(body: unknown, server: Settings): EsqlRequest &
     query,
     params: readParameters(given.params),
     filter: (given.filter ?? undefined) as Json | undefined,
-    timeZone: normalised("time_zone", settings?.time_zone ?? given.time_zone, normaliseZone, "Europe/Paris"),
+    timeZone: readZone(settings?.time_zone ?? given.time_zone),
     locale: normalised("locale", given.locale, normaliseLocale, "en-US"),
     pushdown: settings?.pushdown ?? true,
     engine: settings?.engine ?? undefined,
@@ -89,6 +89,10 @@ export function readQueryRequest(body: unknown, server: Settings): EsqlRequest &
 export function requiredQuery(query: string | null | undefined): string {
   if (query?.trim()) return query;
   throw new SluiceError("action_request_validation_exception", "Validation Failed: 1: [query] is required;");
+}
+
+export function readZone(given: string | null | undefined): string | undefined {
+  return normalised("time_zone", given, normaliseZone, "Europe/Paris");
 }
 
 function normalised(

@@ -16,9 +16,14 @@ export interface AthenaFunction {
   readonly takesList?: boolean;
   /** The first aggregate of its SQL takes over the call's DISTINCT, FILTER, ORDER BY and OVER. */
   readonly isAggregate?: boolean;
+  /** Set where the request's time zone must keep out of its SQL. It says what the zone does around it, if anything. */
+  clock?(call: Call): ClockUse | undefined;
   /** Undefined leaves the call to DuckDB. With a lambda or an aggregate, no argument may stand in it twice. */
   toSql(operands: Operands, call: Call): Sql | undefined;
 }
+
+/** It `reads` the clock of its first argument, `gives` a clock, or `keeps` to one that is written in the call. */
+export type ClockUse = "reads" | "gives" | "keeps";
 
 /** Those past the last one that is written are undefined. */
 export type Operands = readonly [Sql, Sql, Sql, Sql];
@@ -26,6 +31,10 @@ export type Operands = readonly [Sql, Sql, Sql, Sql];
 export interface Call {
   /** Of the argument at `typeAt`, as DuckDB prints it. */
   readonly type: string;
+  /** Of its arguments. */
+  readonly count: number;
+  /** The request's. Undefined for UTC. */
+  readonly zone: string | undefined;
   /** The string that is written at this position, if one is. */
   literal(at: number): string | undefined;
   /** The same, where nothing else will do. */

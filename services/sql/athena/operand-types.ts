@@ -31,8 +31,7 @@ export async function settleByTypes(questions: Question[], bound: BoundStatement
       continue;
     }
     open.set(at, { ...question, written: { ...node } });
-    const probe = sql`chr(struct_pack(${identifier(`sluice_question_${at}`)} := 1), ${slot(0)})`;
-    replace(node, await fill(probe, [operand], node, planner));
+    replace(node, await probeOf(at, operand, node, planner));
   }
   if (open.size === 0) return;
 
@@ -45,12 +44,28 @@ export async function settleByTypes(questions: Question[], bound: BoundStatement
   for (const { placeholder, columns } of bound.references) planner.defineTable(placeholder, columns);
   while (open.size > 0) {
     const { plans } = await planner.printAndPlan(bound.root);
-    const [, at, type = ""] = ("error" in plans && ANSWER.exec(plans.error_message)) || [];
-    if (!open.has(Number(at))) break;
-    await settle(Number(at), type.replace(/^STRING_LITERAL$/, "VARCHAR").replace(/^INTEGER_LITERAL$/, "BIGINT"));
+    const answer = "error" in plans ? probedType(plans.error_message) : undefined;
+    if (!answer || !open.has(answer.at)) break;
+    await settle(answer.at, answer.type);
   }
   // What else kept the statement from binding will do so again, and is told then.
   for (const at of [...open.keys()]) await settle(at, "");
+}
+
+/** A call that cannot bind, and whose error names the operand's type. */
+export function probeOf(at: number, operand: Node, place: Node, planner: Planner): Promise<Node> {
+  return fill(
+    sql`chr(struct_pack(${identifier(`sluice_question_${at}`)} := 1), ${slot(0)})`,
+    [operand],
+    place,
+    planner,
+  );
+}
+
+export function probedType(message: string): { at: number; type: string } | undefined {
+  const [, at, type] = ANSWER.exec(message) ?? [];
+  const named = type?.replace(/^STRING_LITERAL$/, "VARCHAR").replace(/^INTEGER_LITERAL$/, "BIGINT");
+  return named === undefined ? undefined : { at: Number(at), type: named };
 }
 
 /** The names that the statement itself gives to columns, tables and a lambda's parameters. */

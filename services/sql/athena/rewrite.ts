@@ -6,7 +6,7 @@ import { isAggregate } from "../syntax/functions.ts";
 import { problemAt } from "../syntax/problems.ts";
 import { columnPath, descendants, functionName, type Node, operandsOf, replace } from "../syntax/tree.ts";
 import { rewriteAddresses } from "./addresses.ts";
-import { type AthenaFunction, type Call, Objection, type Operands, usageOf } from "./definition.ts";
+import { type AthenaFunction, type Call, type ClockUse, Objection, type Operands, usageOf } from "./definition.ts";
 import { FUNCTIONS } from "./functions/table.ts";
 import { SHARED_NAMES } from "./marks.ts";
 import { gatherObjects } from "./object-lists.ts";
@@ -21,9 +21,13 @@ export { FUNCTIONS };
 /** The time that DuckDB takes to bind them grows steeply with their depth. */
 const DEEPEST_CALLS = 16;
 
-/** Turns what the statement has of Athena's SQL into DuckDB's. What DuckDB would take as it is keeps its meaning. */
-export async function rewriteAthena(bound: BoundStatement, compilation: Compilation): Promise<void> {
+/**
+ * Turns what the statement has of Athena's SQL into DuckDB's. What DuckDB would take as it is keeps its meaning. Gives
+ * the calls that use a clock.
+ */
+export async function rewriteAthena(bound: BoundStatement, compilation: Compilation): Promise<Map<Node, ClockUse>> {
   const { planner } = compilation;
+  const clockUses = new Map<Node, ClockUse>();
   // Inner calls come first, so that the type of an operand is that of its translation.
   const calls = descendants(bound.root)
     .flatMap((node) => {
@@ -44,7 +48,7 @@ export async function rewriteAthena(bound: BoundStatement, compilation: Compilat
   await rewriteAddresses(bound.root, compilation);
   const questions: Question[] = writtenTimeQuestions(bound.root, planner);
   for (const { node, definition } of calls) {
-    const settle = (type: string): Promise<void> => translate(node, definition, type, compilation);
+    const settle = (type: string): Promise<void> => translate(node, definition, type, compilation, clockUses);
     const operand = operandsOf(node)[definition.typeAt ?? -1];
     if (operand) questions.push({ node, operand, settle });
     else await settle("");
@@ -52,6 +56,7 @@ export async function rewriteAthena(bound: BoundStatement, compilation: Compilat
   questions.push(...(await rowCastQuestions(bound.root, compilation)));
   questions.push(...(await unnestQuestions(bound.root, planner)));
   await settleByTypes(questions, bound, planner);
+  return clockUses;
 }
 
 /** `calls` has the inner ones first. */
@@ -101,8 +106,9 @@ async function translate(
   definition: AthenaFunction,
   type: string,
   compilation: Compilation,
+  clockUses: Map<Node, ClockUse>,
 ): Promise<void> {
-  const { planner, text } = compilation;
+  const { planner, text, zone } = compilation;
   const operands = operandsOf(node);
   const literal: Call["literal"] = (at) =>
     operands[at]?.literal?.kind === "STRING" ? operands[at].literal.text : undefined;
@@ -111,9 +117,10 @@ async function translate(
     if (written !== undefined) return written;
     throw new Objection(`its ${definition.parameters[at]} must be a string that is written in the call`);
   }
+  const call = { type, zone, count: operands.length, literal, constant };
   let body: Sql | undefined;
   try {
-    body = definition.toSql(operands.map((_, at) => slot(at)) as unknown as Operands, { type, literal, constant });
+    body = definition.toSql(operands.map((_, at) => slot(at)) as unknown as Operands, call);
   } catch (error) {
     throw error instanceof Objection ? problemAt(text, node, `In [${functionName(node)}], ${error.message}`) : error;
   }
@@ -122,7 +129,9 @@ async function translate(
   const lambdas = operands.filter((_, at) => isLambda(definition.parameters[at]));
   for (const lambda of lambdas) Object.assign(lambda, { syntax_type: "LAMBDA_KEYWORD" });
   const isPlain = !body.includes("lambda ") && operands.every((_, at) => body.split(slot(at)).length <= 2);
-  const isInline = isPlain || lambdas.length > 0 || definition.isAggregate;
+  const use = zone && definition.clock?.(call);
+  if (use) clockUses.set(node, use);
+  const isInline = (isPlain && !(zone && definition.clock)) || lambdas.length > 0 || definition.isAggregate;
   const [tree = {}] = await planner.expressions([
     isInline ? body : await macroCall(definition, computedOnce(body, operands), operands.length, compilation),
   ]);

@@ -1,11 +1,13 @@
 import { type DuckDBType, DuckDBTypeId } from "@duckdb/node-api";
 import { joinSql, type Sql, sql, text } from "../../../connectors/contract/sql.ts";
+import { once } from "../../../connectors/values/once.ts";
+import { clockSql, offsetTextSql } from "../zone/clock-sql.ts";
 
 /** A VARCHAR, or NULL for NULL. DuckDB writes it, so no digit is lost in JavaScript. */
-export function jsonCellSql(value: Sql, type: DuckDBType, depth = 0): Sql {
+export function jsonCellSql(value: Sql, type: DuckDBType, zone = "UTC", depth = 0): Sql {
   const item = sql`item${depth}`;
   const inner = (part: Sql, partType: DuckDBType): Sql =>
-    sql`coalesce(${jsonCellSql(part, partType, depth + 1)}, 'null')`;
+    sql`coalesce(${jsonCellSql(part, partType, zone, depth + 1)}, 'null')`;
   const each = (list: Sql, json: Sql): Sql =>
     sql`array_to_string(list_transform(${list}, lambda ${item}: ${json}), ',')`;
   const around = (open: Sql, parts: Sql, close: Sql): Sql =>
@@ -28,13 +30,14 @@ export function jsonCellSql(value: Sql, type: DuckDBType, depth = 0): Sql {
       return instantSql(
         sql`CASE WHEN isfinite(${value}) THEN make_timestamp(epoch_us(${value})) ELSE ${value}::TIMESTAMP END`,
         "%f",
+        zone,
       );
     case DuckDBTypeId.TIMESTAMP:
     case DuckDBTypeId.TIMESTAMP_S:
     case DuckDBTypeId.TIMESTAMP_MS:
-      return instantSql(sql`${value}::TIMESTAMP`, "%f");
+      return instantSql(sql`${value}::TIMESTAMP`, "%f", zone);
     case DuckDBTypeId.TIMESTAMP_NS:
-      return instantSql(value, "%n");
+      return instantSql(value, "%n", zone);
     case DuckDBTypeId.LIST:
     case DuckDBTypeId.ARRAY:
       return around(sql`'['`, each(value, inner(item, type.valueType)), sql`']'`);
@@ -56,8 +59,16 @@ export function jsonCellSql(value: Sql, type: DuckDBType, depth = 0): Sql {
   }
 }
 
-/** ISO 8601 in UTC, with three, six or nine digits of fraction. */
-function instantSql(value: Sql, fraction: "%f" | "%n"): Sql {
+/** ISO 8601 with the zone's offset, and with three, six or nine digits of fraction. */
+function instantSql(value: Sql, fraction: "%f" | "%n", zone: string): Sql {
+  if (zone !== "UTC") {
+    const type = fraction === "%n" ? "TIMESTAMP_NS" : "TIMESTAMP";
+    return once(value, (instant) => {
+      const clock = once(clockSql(instant, type, zone), (local) => instantSql(local, fraction, "UTC"));
+      const offset = sql`coalesce(nullif(${offsetTextSql(instant, type, zone)}, '+00:00'), 'Z')`;
+      return sql`replace(${clock}, 'Z', ${offset})`;
+    });
+  }
   // DuckDB garbles whatever follows %n in a format.
   const digits = sql`strftime(${value}, ${text(`%Y-%m-%dT%H:%M:%S.${fraction}`)})`;
   const printed = sql`${digits} || CASE WHEN isfinite(${value}) THEN 'Z' ELSE '' END`;

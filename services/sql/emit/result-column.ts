@@ -7,10 +7,10 @@ import type { DescribedColumn } from "../planner.ts";
 import { jsonCellSql } from "./json-sql.ts";
 
 /** `rows` has them as `c0`, `c1`, … unless they are null in all. */
-export function resultColumns(columns: readonly DescribedColumn[], rows: Relation): ResultColumn[] {
+export function resultColumns(columns: readonly DescribedColumn[], rows: Relation, zone = "UTC"): ResultColumn[] {
   const nulls = new Map<string, ResultColumn["cell"]>();
   return columns.map((column, at) => {
-    if (rows.columns.has(sql`c${at}`)) return resultColumn(column, sql`c${at}`);
+    if (rows.columns.has(sql`c${at}`)) return resultColumn(column, sql`c${at}`, zone);
     const { name, typeName, type } = column;
     const cell = nulls.get(typeName) ?? nullCell(storedType(type) ?? printedByDuckDb(typeName));
     nulls.set(typeName, cell);
@@ -18,8 +18,8 @@ export function resultColumns(columns: readonly DescribedColumn[], rows: Relatio
   });
 }
 
-function resultColumn({ name, typeName, type }: DescribedColumn, value: Sql): ResultColumn {
-  const json = jsonCellSql(value, type);
+function resultColumn({ name, typeName, type }: DescribedColumn, value: Sql, zone: string): ResultColumn {
+  const json = jsonCellSql(value, type, zone);
   const unquoted = (cell: Sql): Sql => sql`CASE WHEN starts_with(${cell}, '"') THEN ${cell} ->> '$' ELSE ${cell} END`;
   const stored = storedType(type);
   return {

@@ -56,7 +56,7 @@ export function scanStep(fetch: Fetch, table: Table, { pushdown, skipsSeveral, w
   const skipping = skipsSeveral && read.some(isSuspect) ? "rows with several values are left out" : undefined;
   const hindrance = local[0] ? `the condition ${local[0].sql} is checked row by row` : skipping;
   const ranking = summary?.weight && !(weighed && givesWeights(table)) ? "a percentile needs every value" : undefined;
-  const offer = summary && (hindrance ?? ranking ?? offerSummary(fetch, summary, table));
+  const offer = summary && (hindrance ?? ranking ?? offerSummary(fetch, summary, table, filters));
   const first = pushdown ? firstRowsOf(fetch) : undefined;
   const limit = first && (hindrance ?? limitOf(first, table));
   const request: ScanRequest = {

@@ -1,4 +1,5 @@
 import type { Column } from "../../../connectors/contract/column.ts";
+import type { Predicate } from "../../../connectors/contract/predicate.ts";
 import { identifier, type Sql, sql, text } from "../../../connectors/contract/sql.ts";
 import type { AggregateRequest, Batch, Bucket, Measure, Table } from "../../../connectors/contract/table.ts";
 import { PartialsReader } from "../../engine/partials.ts";
@@ -10,6 +11,7 @@ import { givesWeights, isState, type PartialAggregates } from "../pushdown/summa
 import { faithfulOrigin, isStored, type SqlColumn } from "../sources/columns.ts";
 import type { Reference } from "../sources/references.ts";
 import { familyOf } from "../types.ts";
+import { bucketOfStep, stepKeySql } from "../zone/buckets.ts";
 import { cellsIn, unlessSeveral, valueSql } from "./cells.ts";
 import { ComputedStates } from "./computed-states.ts";
 import { relationOf } from "./relations.ts";
@@ -28,12 +30,13 @@ const AGGREGATES: Readonly<Record<Measure["function"], Sql>> = {
 
 /** The summary of a batch of rows. Unreduced, it has one row for each of them, and its states may have narrower types. */
 export function summarySql(rows: Relation, { columns, reference }: Fetch, summary: PartialAggregates): Relation {
-  const { states, truncated, represented } = summary;
+  const { states, truncated, clockSteps, represented } = summary;
   const batch = identifier(reference.alias);
   const value = (column: SqlColumn): Sql =>
     isComputed(column) ? sql`(${column.sql})` : sql`${batch}.${identifier(column.name)}`;
   const key = (column: SqlColumn): Sql => {
-    const unit = truncated.get(column);
+    const [unit, step] = [truncated.get(column), clockSteps.get(column)];
+    if (step) return stepKeySql(value(column), step);
     return unit ? sql`date_trunc(${text(unit)}, ${value(column)})` : value(column);
   };
   // DuckDB may have simplified an expression so that one of its columns is not read.
@@ -99,8 +102,9 @@ function outcomeSql(column: ComputedColumn, { placeholder: unusedName }: Referen
 /** What to ask of a table so that it summarises its rows itself, or the reason why it cannot. */
 export function offerSummary(
   { columns, reference }: Fetch,
-  { states: all, truncated, localDays, unnested, weight }: PartialAggregates,
+  { states: all, truncated, localDays, clockSteps, unnested, weight }: PartialAggregates,
   table: Table,
+  filters: readonly Predicate[],
 ): SummaryOffer | string {
   const computed = new ComputedStates(all, columns, reference, table);
   // A product of 128 bits could overflow where the sum does not.
@@ -114,6 +118,8 @@ export function offerSummary(
   const keys = [...new Set([...columns, ...computed.grouped])].filter(present);
   const bucketOf = (column: SqlColumn): Bucket | undefined => {
     if (computed.grouped.includes(column)) return undefined;
+    const step = clockSteps.get(column);
+    if (step) return bucketOfStep(step, originOf(column), filters, table);
     // A cluster's copy of the zone's rules may not be DuckDB's.
     const zone = table.capabilities.has("aggregation") ? undefined : localDays.get(column);
     return zone ? { kind: "calendar", unit: "day", zone } : BUCKETS.get(truncated.get(column) ?? "");

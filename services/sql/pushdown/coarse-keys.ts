@@ -1,5 +1,6 @@
 import type { Bucket } from "../../../connectors/contract/table.ts";
 import { folded } from "../../../connectors/support/folded.ts";
+import { greatestCommonDivisor } from "../../../connectors/support/greatest-common-divisor.ts";
 import { fixedOffset, normaliseZone } from "../../../connectors/values/dates/zone.ts";
 import type { Planner } from "../planner.ts";
 import type { SqlColumn } from "../sources/columns.ts";
@@ -7,6 +8,7 @@ import type { Reference } from "../sources/references.ts";
 import { type Functions, isAggregate, TABLE_FUNCTIONS } from "../syntax/functions.ts";
 import { columnPath, descendants, functionName, isQuery, type Node, operandsOf, ownNodes } from "../syntax/tree.ts";
 import { ZONED_TIMESTAMP } from "../types.ts";
+import { clockStepOf } from "../zone/edits.ts";
 import { type ComputedColumn, computedColumns } from "./computed-columns.ts";
 import { readsOnly } from "./from-clause.ts";
 
@@ -16,8 +18,16 @@ export interface CoarseKeys {
   readonly truncated: ReadonlyMap<SqlColumn, string>;
   /** Instants of which it sees no more than the day in this region. */
   readonly localDays: ReadonlyMap<SqlColumn, string>;
+  /** Instants of which it sees no more than a step of the clock in the request's zone. */
+  readonly clockSteps: ReadonlyMap<SqlColumn, ClockStep>;
   /** Columns that it sees only through these expressions. One row may stand for all that agree on them. */
   readonly represented: ReadonlyMap<SqlColumn, readonly ComputedColumn[]>;
+}
+
+export interface ClockStep {
+  /** They divide a day. */
+  readonly millis: number;
+  readonly zone: string;
 }
 
 /** From fine to coarse. */
@@ -43,11 +53,12 @@ export async function coarseKeys(reference: Reference, planner: Planner): Promis
   const truncated = truncatedColumns(candidates, reference);
   // A `time_bucket` of many minutes makes far fewer groups of a batch than its unit does.
   const hasWidths = ownNodes(reference.query).some((node) => functionName(node) === "time_bucket");
-  const others = candidates.filter(
-    (column) => !truncated.has(column) || (hasWidths && truncated.get(column) === "minute"),
-  );
+  const clockSteps = clockStepColumns(candidates, reference);
+  const others = candidates
+    .filter((column) => !clockSteps.has(column))
+    .filter((column) => !truncated.has(column) || (hasWidths && truncated.get(column) === "minute"));
   const localDays = localDayColumns(others, reference);
-  return { truncated, localDays, represented: await representedColumns(others, reference, planner) };
+  return { truncated, localDays, clockSteps, represented: await representedColumns(others, reference, planner) };
 }
 
 /** GROUP BY ALL also groups by each bare column that HAVING reads outside an aggregate, even through an alias. */
@@ -103,6 +114,19 @@ function localDayColumns(columns: readonly SqlColumn[], { query }: Reference): M
       const [zone, other] = new Set(mentionsOf(column, nodes).map(zoneOf));
       const isRegion = zone && normaliseZone(zone) === zone && fixedOffset(zone) === undefined;
       return isRegion && other === undefined ? [[column, zone]] : [];
+    }),
+  );
+}
+
+function clockStepColumns(columns: readonly SqlColumn[], { query }: Reference): Map<SqlColumn, ClockStep> {
+  const steps = ownNodes(query).flatMap((node) => clockStepOf(node) ?? []);
+  const nodes = steps.length > 0 ? descendants(query) : [];
+  const instants = columns.filter(({ type }) => type === "TIMESTAMP" || type === ZONED_TIMESTAMP);
+  return new Map(
+    instants.flatMap((column): [SqlColumn, ClockStep][] => {
+      const seen = mentionsOf(column, nodes).map((mention) => steps.find(({ operand }) => operand === mention));
+      if (!seen.every((step) => step !== undefined) || !seen[0]) return [];
+      return [[column, { zone: seen[0].zone, millis: seen.map(({ millis }) => millis).reduce(greatestCommonDivisor) }]];
     }),
   );
 }

@@ -1,4 +1,5 @@
 import { familyOf, NANOS_PER_TICK } from "../types.ts";
+import { NEAR_BY_A_ZONE } from "../zone/clock-sql.ts";
 import { constantOf, type Expression, typeName } from "./plan.ts";
 
 /** A whole number or an instant's nanoseconds, a DOUBLE, or text. */
@@ -33,6 +34,11 @@ const dateOf = (nanos: bigint): Date => new Date(Number(floorTo(nanos, MILLI) / 
 /** The one operand that is no constant, and what the expression does to it, if that keeps its order. */
 export function risingStep(expression: Expression): { operand: Expression; step: Step } | undefined {
   const { children = [] } = expression;
+  if (expression.qname?.path.at(-1) === "struct_extract" && constantOf(children[1]?.value)?.value === NEAR_BY_A_ZONE) {
+    const near = children[0]?.children?.at(-1)?.children?.[1];
+    // A bucket may start before a change of the clocks, by up to as much again.
+    return near && { operand: near, step: (nanos: bigint, side) => nanos + BigInt(side) * 2n * WIDEST_OFFSET };
+  }
   const [operand, second] = children.filter(({ value }) => !value);
   const step = operand && !second && children.length <= 2 && stepOf(expression, operand);
   return step ? { operand, step } : undefined;

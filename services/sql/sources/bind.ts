@@ -15,6 +15,7 @@ import { parseStatement } from "../syntax/parse.ts";
 import { problemAt } from "../syntax/problems.ts";
 import { checkStatement } from "../syntax/sandbox.ts";
 import { descendants } from "../syntax/tree.ts";
+import { applyZone } from "../zone/apply-zone.ts";
 import { catalogOf } from "./catalog.ts";
 import { joinDottedNames } from "./column-names.ts";
 import { expandEsqlCalls } from "./esql-calls.ts";
@@ -36,7 +37,7 @@ export async function bind(
   namespace: Namespace,
   compilation: Compilation,
 ): Promise<BoundStatement & Translated> {
-  const { text, planner, session } = compilation;
+  const { text, zone, planner, session } = compilation;
   const prepared = request.postgres && (await prepare(request.postgres, compilation));
   const root = prepared?.root ?? (await (request.parse ?? parseStatement)(compilation));
   if (!prepared) await bindParameters(root, request.params, compilation);
@@ -47,7 +48,7 @@ export async function bind(
   checkStatement(root, compilation, prepared ? RULES : athena?.FUNCTIONS);
   await defineOwnFunctions(root, compilation);
   const moments = await takeMoments(root, compilation);
-  if (!prepared) await shortenLists(root, compilation);
+  if (!prepared && !zone) await shortenLists(root, compilation);
   const wantsEveryColumn = descendants(root).some(
     ({ type, schema_name = "" }) => type === "SHOW_REF" || folded(schema_name) === "information_schema",
   );
@@ -60,9 +61,11 @@ export async function bind(
   const bare = references.find(({ columns }) => columns.length === 0);
   if (bare) throw problemAt(text, bare.node, `[${bare.name}] has no columns`);
   const refusal = prepared && (await translate(bound, prepared, compilation));
-  // The translation turns arrays into lists of literals, and gives literals their types.
-  if (prepared) await shortenLists(root, compilation);
-  else await (athena ?? (await athenaForColumns(bound)))?.rewriteAthena(bound, compilation);
+  const inAthena = prepared ? undefined : (athena ?? (await athenaForColumns(bound)));
+  const clockUses = await inAthena?.rewriteAthena(bound, compilation);
+  if (zone) await applyZone(bound, zone, compilation, clockUses);
+  // The translation turns arrays into lists of literals, and gives literals their types. A zone moves them.
+  if (prepared || zone) await shortenLists(root, compilation);
   await stopClock(root, queryTime(session.findings), planner, session.database);
   return { ...bound, refusal, parameterOids: prepared?.parameterOids() };
 }

@@ -5,7 +5,8 @@ import { formatIsoInstant } from "../../../connectors/values/dates/iso.ts";
 import type { Compilation } from "../compilation.ts";
 import { stopClock } from "../syntax/clock.ts";
 import { problemAt } from "../syntax/problems.ts";
-import { descendants, isQuery, type Node } from "../syntax/tree.ts";
+import { descendants, isQuery, type Node, replace } from "../syntax/tree.ts";
+import { applyZone } from "../zone/apply-zone.ts";
 
 const WANTED = {
   VERSION: "AT (VERSION => …) takes a whole number, or the name of a tag or branch as a string",
@@ -25,12 +26,18 @@ export async function takeMoments(root: Node, compilation: Compilation): Promise
   return moments;
 }
 
-async function momentOf({ unit, expr }: Node, { text, planner, session }: Compilation): Promise<Moment> {
+async function momentOf({ unit, expr }: Node, compilation: Compilation): Promise<Moment> {
+  const { text, zone, planner, session } = compilation;
   const expression = expr as Node;
   const isVersion = unit?.toUpperCase() === "VERSION";
   const wanted = isVersion ? WANTED.VERSION : WANTED.TIMESTAMP;
   // Its tables' names have not been replaced, so it must never run.
   if (descendants(expression).some(isQuery)) throw problemAt(text, expression, `${wanted}, and no subquery`);
+  if (zone && !isVersion) {
+    const root = await planner.query(sql`SELECT NULL::TIMESTAMPTZ AS moment`);
+    replace(expression, { ...root.select_list?.[0], child: { ...expression } });
+    await applyZone({ root: { ...root, select_list: [expression] }, references: [] }, zone, compilation);
+  }
   await stopClock(expression, queryTime(session.findings), planner, session.database);
   const [printed] = (await planner.printExpressions([expression])) as [Sql];
   const value = isVersion ? sql`(${printed})::VARCHAR` : sql`epoch_us((${printed})::TIMESTAMPTZ)`;

@@ -109,7 +109,7 @@ test.each([
   [[], 2, "Give a query"],
   [["--format", "xml", "ROW a = 1"], 2, "Allowed choices"],
   [["--format", "arrow", "ROW a = 1"], 2, "not for a terminal"],
-  [["--time-zone", "Europe/Paris", "SELECT 1"], 2, "--time-zone is for ES|QL"],
+  [["--time-zone", "Mars/Olympus", "SELECT 1"], 1, "Invalid [time_zone] [Mars/Olympus]"],
   [["--url", "localhost", "ROW a = 1"], 2, "written like http://"],
   [["--dataset", `logs=${folder}/**`, "FROM logs"], 2, "--dataset-setting KEY=VALUE"],
   [["--config", `${folder}/views.yaml`, "--dataset", "logs=*.csv", "FROM logs"], 2, "--dataset: [logs] is already"],

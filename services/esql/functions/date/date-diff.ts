@@ -10,10 +10,10 @@ import {
 import { instantOfLocalSql } from "../../../../connectors/values/dates/zone.ts";
 import { once } from "../../../../connectors/values/once.ts";
 import type { Grid } from "../../../language/dates/grid.ts";
+import { localStartSql } from "../../../language/dates/grid-sql.ts";
 import { INSTANT, STRING } from "../../types.ts";
 import { defineFunction, type Operand } from "../definition.ts";
 import { illegalArgument, invalidArgument } from "../numeric/failures.ts";
-import { localStartSql } from "./grid-sql.ts";
 import { instantTypeOf, millisSql, withLocalTime } from "./instant-operand.ts";
 import { type Choices, chosenSql } from "./named-choice.ts";
 

@@ -202,6 +202,10 @@ export function parseSql(value: Sql, parts: readonly Part[], pattern: string): S
   });
 }
 
+export function namesZone(parts: readonly Part[]): boolean {
+  return parts.some((part) => typeof part !== "string" && (part.field === "offset" || part.field === "zone"));
+}
+
 /** Whether the pattern reads a date and a time down to the second, as a dataset has already done for an instant. */
 export function readsWholeInstant(parts: readonly Part[]): boolean {
   const fields = parts.flatMap((part) => (typeof part === "string" ? [] : part.field));

@@ -1,9 +1,19 @@
 import { type Sql, sql, text } from "../../../../connectors/contract/sql.ts";
+import { once } from "../../../../connectors/values/once.ts";
 import { failureSql } from "../../syntax/failure.ts";
 import { familyOf, ZONED_TIMESTAMP } from "../../types.ts";
+import { clockSql, fromClockSql, offsetTextSql, shiftedSql } from "../../zone/clock-sql.ts";
 import { type AthenaFunction, type Call, Objection } from "../definition.ts";
 import { OFFSET, offsetSql } from "./date-fields.ts";
-import { formatSql, jodaParts, mysqlParts, type Part, parseSql, readsWholeInstant } from "./date-patterns.ts";
+import {
+  formatSql,
+  jodaParts,
+  mysqlParts,
+  namesZone,
+  type Part,
+  parseSql,
+  readsWholeInstant,
+} from "./date-patterns.ts";
 import { isoInstantSql } from "./iso-dates.ts";
 
 const isInstant = ({ type }: Call): boolean => familyOf(type) === "instant";
@@ -35,6 +45,32 @@ function wallClockSql(instant: Sql, zone: Sql, call: Call): Sql {
   return withOffsets(zone, call, byOffset, sql`timezone(${zone}, ${zoned(instant)})`);
 }
 
+/** A pattern with an offset or a zone writes those of the request. */
+function writtenSql(time: Sql, parts: readonly Part[], { zone }: Call): Sql {
+  if (!zone || !namesZone(parts)) return formatSql(time, parts);
+  const offset = offsetTextSql(time, "TIMESTAMP", zone);
+  const own = parts.map((part): Part => {
+    if (typeof part === "string" || !namesZone([part])) return part;
+    const written = part.write === "UTC" ? text(zone) : part.write === "+0000" ? sql`replace(${offset}, ':', '')` : offset;
+    return { ...part, write: () => written };
+  });
+  return formatSql(clockSql(time, "TIMESTAMP", zone), own);
+}
+
+/** A time of day that ends in an offset. */
+const ISO_WITH_OFFSET = `(?i)T.*(?:${OFFSET})$`;
+
+function isoTimestampSql(value: Sql, call: Call): Sql {
+  if (isInstant(call)) return microsSql(value, call);
+  const { zone } = call;
+  if (!zone) return isoInstantSql(value, true);
+  return once(
+    isoInstantSql(value, true),
+    (read) =>
+      sql`CASE WHEN regexp_matches(${value}, ${text(ISO_WITH_OFFSET)}) THEN ${read} ELSE ${fromClockSql(read, "TIMESTAMP", zone)} END`,
+  );
+}
+
 const UNITS_OF_DATES = ["day", "week", "month", "quarter", "year"];
 const UNITS = ["millisecond", "second", "minute", "hour", ...UNITS_OF_DATES];
 
@@ -47,7 +83,11 @@ function addedSql([unit, amount, value]: readonly [Sql, Sql, Sql, ...Sql[]], cal
     ? sql`INTERVAL ${text(`1 ${written}`)}`
     : sql`CASE WHEN CASE WHEN lower(${unit}) IN (${units.map(text)}) THEN true ELSE ${failureSql("", unit, complaint)} END
         THEN CAST('1 ' || ${unit} AS INTERVAL) END`;
-  const sum = sql`(${call.type === "VARCHAR" ? sql`CAST(${value} AS TIMESTAMP)` : value} + ${one} * CAST(${amount} AS BIGINT))`;
+  const interval = sql`(${one} * CAST(${amount} AS BIGINT))`;
+  // With a written unit, the sum stays in the tree, where the zone finds it.
+  if (call.zone && !written && call.type.startsWith("TIMESTAMP"))
+    return shiftedSql(value, call.type, interval, call.zone);
+  const sum = sql`(${call.type === "VARCHAR" ? sql`CAST(${value} AS TIMESTAMP)` : value} + ${interval})`;
   return call.type === "DATE" ? sql`CAST(${sum} AS DATE)` : sum;
 }
 
@@ -63,7 +103,7 @@ export const DATES: readonly AthenaFunction[] = [
     summary: "The instant that text in ISO 8601 names. An instant stays as it is.",
     examples: [["from_iso8601_timestamp('2025-06-01T12:30:00+02:00')", "2025-06-01T10:30:00.000Z"]],
     typeAt: 0,
-    toSql: ([value], call) => zoned(isInstant(call) ? microsSql(value, call) : isoInstantSql(value, true)),
+    toSql: ([value], call) => zoned(isoTimestampSql(value, call)),
   },
   {
     name: "from_iso8601_date",
@@ -80,11 +120,11 @@ export const DATES: readonly AthenaFunction[] = [
     summary: "A date, or a time with milliseconds, in ISO 8601. One with a time zone ends in `Z`.",
     examples: [["to_iso8601(from_unixtime(1748772000))", "2025-06-01T10:00:00.000Z"]],
     typeAt: 0,
-    toSql: ([time], { type }) =>
-      formatSql(
-        time,
-        jodaParts(type === "DATE" ? "yyyy-MM-dd" : `yyyy-MM-dd'T'HH:mm:ss.SSS${type === ZONED_TIMESTAMP ? "'Z'" : ""}`),
-      ),
+    clock: ({ type }) => (type === ZONED_TIMESTAMP ? undefined : "reads"),
+    toSql([time], call) {
+      const offset = call.type !== ZONED_TIMESTAMP ? "" : call.zone ? "ZZ" : "'Z'";
+      return writtenSql(time, jodaParts(call.type === "DATE" ? "yyyy-MM-dd" : `yyyy-MM-dd'T'HH:mm:ss.SSS${offset}`), call);
+    },
   },
   {
     name: "from_unixtime",
@@ -92,6 +132,7 @@ export const DATES: readonly AthenaFunction[] = [
     summary: "The instant so many seconds after 1970, to the millisecond. With a zone, as `at_timezone` gives it.",
     examples: [["from_unixtime(1748772000.5)", "2025-06-01T10:00:00.500Z"]],
     typeAt: 0,
+    clock: ({ count }) => (count > 1 ? "gives" : undefined),
     toSql([seconds, zone], call) {
       const read = sql`epoch_ms(CAST(floor(CAST(${seconds} AS DOUBLE) * 1000 + 0.5) AS BIGINT))`;
       const instant = isInstant(call) ? seconds : read;
@@ -111,6 +152,7 @@ export const DATES: readonly AthenaFunction[] = [
     summary: "Reads a timestamp by MySQL's specifiers.",
     examples: [["date_parse('01/Jun/2025:10:30', '%d/%b/%Y:%H:%i')", "2025-06-01T10:30:00.000Z"]],
     typeAt: 0,
+    clock: ({ type }) => (type.startsWith("TIMESTAMP") ? undefined : "gives"),
     toSql: ([value], call) => parsedSql(value, call, mysqlParts),
   },
   {
@@ -118,6 +160,7 @@ export const DATES: readonly AthenaFunction[] = [
     parameters: ["time", "format"],
     summary: "Writes a time by MySQL's specifiers.",
     examples: [["date_format(TIMESTAMP '2025-06-01 10:30:00', '%W %H:%i')", "Sunday 10:30"]],
+    clock: () => "reads",
     toSql: ([time], call) => formatSql(time, mysqlParts(call.constant(1))),
   },
   {
@@ -126,6 +169,8 @@ export const DATES: readonly AthenaFunction[] = [
     summary: "Reads an instant by Joda's letters.",
     examples: [["parse_datetime('2025-06-01 12:30 +0200', 'yyyy-MM-dd HH:mm Z')", "2025-06-01T10:30:00.000Z"]],
     typeAt: 0,
+    clock: ({ type, constant }) =>
+      type.startsWith("TIMESTAMP") || namesZone(jodaParts(constant(1))) ? undefined : "gives",
     toSql: ([value], call) => zoned(parsedSql(value, call, jodaParts)),
   },
   {
@@ -133,7 +178,8 @@ export const DATES: readonly AthenaFunction[] = [
     parameters: ["time", "pattern"],
     summary: "Writes a time by Joda's letters.",
     examples: [["format_datetime(TIMESTAMP '2025-06-01 10:30:00', 'd MMM yyyy')", "1 Jun 2025"]],
-    toSql: ([time], call) => formatSql(time, jodaParts(call.constant(1))),
+    clock: ({ constant }) => (namesZone(jodaParts(constant(1))) ? undefined : "reads"),
+    toSql: ([time], call) => writtenSql(time, jodaParts(call.constant(1)), call),
   },
   {
     name: "date_add",
@@ -148,6 +194,7 @@ export const DATES: readonly AthenaFunction[] = [
     parameters: ["time", "zone"],
     summary: "What the clocks of a region or an offset show at that instant, as a TIMESTAMP.",
     examples: [["hour(at_timezone(from_unixtime(0), 'Asia/Tokyo'))", 9]],
+    clock: () => "gives",
     toSql: ([time, zone], call) => wallClockSql(time, zone, call),
   },
   {
@@ -155,6 +202,7 @@ export const DATES: readonly AthenaFunction[] = [
     parameters: ["time", "zone"],
     summary: "The instant at which the clocks of a region or an offset show that time.",
     examples: [["with_timezone(TIMESTAMP '2025-06-01 12:00:00', 'Europe/Paris')", "2025-06-01T10:00:00.000Z"]],
+    clock: () => "keeps",
     toSql([time, zone], call) {
       const local = sql`CAST(${time} AS TIMESTAMP)`;
       return withOffsets(
@@ -170,7 +218,7 @@ export const DATES: readonly AthenaFunction[] = [
     parameters: [],
     summary: "The statement's time zone.",
     examples: [["current_timezone()", "UTC"]],
-    toSql: () => sql`CAST('UTC' AS VARCHAR)`,
+    toSql: (_, { zone = "UTC" }) => sql`CAST(${text(zone)} AS VARCHAR)`,
   },
   {
     name: "last_day_of_month",
