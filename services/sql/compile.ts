@@ -13,7 +13,6 @@ import { type DescribedColumn, Planner } from "./planner.ts";
 import { type Division, divide, undivided } from "./pushdown/fetches.ts";
 import { fileSizes, joinedInPlace } from "./pushdown/in-place.ts";
 import type { Operator } from "./pushdown/plan.ts";
-import { refuseDatesJoinedInUtc } from "./zone/join-keys.ts";
 import { bind, type Translated } from "./sources/bind.ts";
 import { InternalNames } from "./sources/internal-names.ts";
 import { LateLists } from "./sources/late-lists.ts";
@@ -26,6 +25,7 @@ import { StatementErrors } from "./statement-errors.ts";
 import { keepListsAfter } from "./syntax/long-lists.ts";
 import { rolesOf } from "./syntax/roles.ts";
 import { writtenLimit } from "./syntax/tree.ts";
+import { refuseDatesJoinedInUtc } from "./zone/join-keys.ts";
 
 export interface CompiledSql {
   readonly steps: Step;

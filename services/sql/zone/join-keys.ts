@@ -16,5 +16,9 @@ export function refuseDatesJoinedInUtc(root: Node, plan: Operator, { zone, text 
     isTimestamp(typeName(key.return_type)) &&
     typeName(key.children?.[0]?.return_type) === "DATE";
   if (keys.some(isWidened))
-    throw problemAt(text, join, "With a [time_zone], join a DATE to a timestamp with ON, and not with USING or NATURAL");
+    throw problemAt(
+      text,
+      join,
+      "With a [time_zone], join a DATE to a timestamp with ON, and not with USING or NATURAL",
+    );
 }

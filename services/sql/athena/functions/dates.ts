@@ -51,7 +51,8 @@ function writtenSql(time: Sql, parts: readonly Part[], { zone }: Call): Sql {
   const offset = offsetTextSql(time, "TIMESTAMP", zone);
   const own = parts.map((part): Part => {
     if (typeof part === "string" || !namesZone([part])) return part;
-    const written = part.write === "UTC" ? text(zone) : part.write === "+0000" ? sql`replace(${offset}, ':', '')` : offset;
+    const written =
+      part.write === "UTC" ? text(zone) : part.write === "+0000" ? sql`replace(${offset}, ':', '')` : offset;
     return { ...part, write: () => written };
   });
   return formatSql(clockSql(time, "TIMESTAMP", zone), own);
@@ -123,7 +124,11 @@ export const DATES: readonly AthenaFunction[] = [
     clock: ({ type }) => (type === ZONED_TIMESTAMP ? undefined : "reads"),
     toSql([time], call) {
       const offset = call.type !== ZONED_TIMESTAMP ? "" : call.zone ? "ZZ" : "'Z'";
-      return writtenSql(time, jodaParts(call.type === "DATE" ? "yyyy-MM-dd" : `yyyy-MM-dd'T'HH:mm:ss.SSS${offset}`), call);
+      return writtenSql(
+        time,
+        jodaParts(call.type === "DATE" ? "yyyy-MM-dd" : `yyyy-MM-dd'T'HH:mm:ss.SSS${offset}`),
+        call,
+      );
     },
   },
   {
