@@ -52,7 +52,7 @@ export function identifier(name: string): Sql {
 }
 
 export function blob(bytes: Uint8Array): Sql {
-  return sql`unhex(${text(Buffer.from(bytes).toString("hex"))})`;
+  return sql`unhex(${text(Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join(""))})`;
 }
 
 /** A path for DuckDB's file readers, which take every name as a glob. */

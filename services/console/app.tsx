@@ -12,6 +12,7 @@ import logo from "./logo.svg";
 import { QueryPage } from "./query/query-page.tsx";
 import { linkTo, type Route, route } from "./route.ts";
 import { Account, SignIn } from "./sign-in.tsx";
+import { ZonePicker } from "./time/zone-picker.tsx";
 import { Button } from "./ui/button.tsx";
 import { Icon } from "./ui/icon.tsx";
 import { Busy, Empty, Problem } from "./ui/states.tsx";
@@ -50,6 +51,7 @@ export function App(): VNode {
           ))}
         </nav>
         <Account />
+        {identity.value && <ZonePicker />}
         <Button
           quiet
           icon={isDark ? "sun" : "moon"}

@@ -32,7 +32,10 @@ const language = z
 const query = z
   .string()
   .describe('One query. In SQL, put a name with a dash, a colon or an @ in double quotes: "search:logs-*"');
-const time_zone = z.string().optional().describe("The zone that dates are read, grouped and shown in, such as Europe/Paris. The default is UTC");
+const time_zone = z
+  .string()
+  .optional()
+  .describe("The zone that dates are read, grouped and shown in, such as Europe/Paris. The default is UTC");
 const pattern = z.string().max(1000).default("*").describe("Only the names that match, with * for any text");
 
 const listInput = z.strictObject({ pattern });
@@ -123,7 +126,13 @@ async function describeTable(asker: Asker, input: z.output<typeof describeInput>
 }
 
 async function runQuery(asker: Asker, input: z.output<typeof queryInput>): Promise<string> {
-  const { columns, rows, ...rest } = await firstRows(asker, LANGUAGES[input.language], input.query, input.max_rows, input.time_zone);
+  const { columns, rows, ...rest } = await firstRows(
+    asker,
+    LANGUAGES[input.language],
+    input.query,
+    input.max_rows,
+    input.time_zone,
+  );
   if (!leavesRoom({ columns })) {
     throw new SluiceError(
       "illegal_argument_exception",
@@ -135,7 +144,11 @@ async function runQuery(asker: Asker, input: z.output<typeof queryInput>): Promi
 }
 
 async function explain({ sluice, call }: Asker, input: z.output<typeof explainInput>): Promise<string> {
-  const { packed } = packRequest(LANGUAGES[input.language], { query: input.query, time_zone: input.time_zone }, sluice.settings);
+  const { packed } = packRequest(
+    LANGUAGES[input.language],
+    { query: input.query, time_zone: input.time_zone },
+    sluice.settings,
+  );
   const job = { kind: "explainQuery", input: { request: packed, style: { pretty: false } } } as const;
   const { value, warnings } = await runJob(sluice.engine, call, job);
   // Spliced, since parsing the plan would round its long numbers.

@@ -1,5 +1,6 @@
 import type { Language } from "../../completion/wanted-at.ts";
 import type { Role } from "../../language/roles.ts";
+import { zone } from "../time/zone.ts";
 import { type Reply, request } from "./client.ts";
 import { requestQuery } from "./pending.ts";
 
@@ -100,7 +101,7 @@ export function mentions(query: string, parameter: string): boolean {
 
 function bodyOf({ query, parameters }: Question): object {
   const params = [...parameters].filter(([name]) => mentions(query, name)).map(([name, value]) => ({ [name]: value }));
-  return { query, params: params.length > 0 ? params : undefined };
+  return { query, time_zone: zone.value, params: params.length > 0 ? params : undefined };
 }
 
 export async function runQuery(question: Question, options: RunOptions = {}): Promise<Answer> {

@@ -1,6 +1,7 @@
 import type { TimeRange } from "../../../catalog/time-range.ts";
 import { type Language, mentions, type Question, type Scalar } from "../api/queries.ts";
 import { timeParameters, usesTime } from "../time/time-range.ts";
+import { zone } from "../time/zone.ts";
 import { exactText } from "../ui/format.ts";
 
 /** A variable's value. Null is All, and undefined is one that is not known yet. */
@@ -35,6 +36,7 @@ export function askingOf(language: Language, query: string, inputs: Inputs): Ask
   const key = exactText([
     language,
     query,
+    zone.value,
     usesTime(query) && inputs.range,
     used.map((each) => isKnown(each) && [each]),
   ]);

@@ -3,6 +3,7 @@ import type { Dashboard } from "../../../catalog/dashboard.ts";
 import type { TimeRange } from "../../../catalog/time-range.ts";
 import { linkTo, remember } from "../route.ts";
 import { boundsOf, rangeInLink } from "../time/time-range.ts";
+import { zone } from "../time/zone.ts";
 import { copyAddress } from "../ui/share.ts";
 import type { Inputs } from "./inputs.ts";
 import type { Refreshed } from "./use-refreshed.ts";
@@ -54,7 +55,7 @@ export function useViewing(dashboard: Dashboard, link: URLSearchParams): Viewing
     const variables = resolveVariables(dashboard.variables, choices, loads, time);
     const values = new Map(variables.map(({ variable, value }) => [variable.name, value]));
     return { variables, inputs: { ...time, values } };
-  }, [state, loads, dashboard.variables]);
+  }, [state, loads, dashboard.variables, zone.value]);
 
   useEffect(() => {
     if (refreshSeconds === 0) return;

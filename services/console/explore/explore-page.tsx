@@ -11,6 +11,7 @@ import { isTime } from "../results/column-kinds.ts";
 import { useChartLibrary } from "../results/visual.tsx";
 import { go, remember } from "../route.ts";
 import { boundsOf, timeParameters } from "../time/time-range.ts";
+import { zone } from "../time/zone.ts";
 import { Button, Choice } from "../ui/button.tsx";
 import { SelectField } from "../ui/fields.tsx";
 import { copyAddress } from "../ui/share.ts";
@@ -64,7 +65,7 @@ export function ExplorePage({ parameters }: { readonly parameters: URLSearchPara
   const { ask, bounds } = useMemo(() => {
     const now = Date.now();
     return { ask: asker(timeParameters(range, now)), bounds: boundsOf(range, now) };
-  }, [source, kql, range.from, range.to, refreshes]);
+  }, [source, kql, range.from, range.to, refreshes, zone.value]);
 
   const exploring: Exploring | undefined = queries && {
     search,

@@ -4,6 +4,7 @@ import type { TimeRange } from "../../../catalog/time-range.ts";
 import type { Language } from "../api/queries.ts";
 import { describeRange, usesTime } from "../time/time-range.ts";
 import { Button } from "../ui/button.tsx";
+import { formatMoment } from "../ui/format.ts";
 import { Empty } from "../ui/states.tsx";
 import { stored } from "../ui/stored.ts";
 
@@ -68,7 +69,7 @@ export function History({ onChoose }: { readonly onChoose: (asked: Asked) => voi
         <button key={keyOf(asked)} type="button" onClick={() => onChoose(asked)}>
           <code>{asked.query}</code>
           <small>
-            {new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}
+            {formatMoment(at)}
             {asked.range && ` · ${describeRange(asked.range)}`}
           </small>
         </button>

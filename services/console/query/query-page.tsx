@@ -7,6 +7,7 @@ import { PlanView } from "../plan/plan-view.tsx";
 import { remember } from "../route.ts";
 import { TimePicker } from "../time/time-picker.tsx";
 import { usesTime } from "../time/time-range.ts";
+import { zone } from "../time/zone.ts";
 import { Button, Choice } from "../ui/button.tsx";
 import { copyAddress } from "../ui/share.ts";
 import { Empty, Warnings } from "../ui/states.tsx";
@@ -38,7 +39,7 @@ export function QueryPage({ parameters }: { readonly parameters: URLSearchParams
   const [showsHistory, setShowsHistory] = useState(false);
 
   const planned = tab === "plan" ? (explained ?? (run?.answer && run.question)) : undefined;
-  const plan = useLoad(async (signal) => planned && explainQuery(planned, signal), [planned]);
+  const plan = useLoad(async (signal) => planned && explainQuery(planned, signal), [planned, zone.value]);
 
   useLayoutEffect(() => {
     const linked = stateInLink(parameters);
@@ -54,6 +55,11 @@ export function QueryPage({ parameters }: { readonly parameters: URLSearchParams
 
   const isQuick = (run?.answer?.milliseconds ?? Infinity) < QUICK;
   useLayoutEffect(() => shown && remember(linkOf(shown), { note: { isQuick } }), [shown, isQuick]);
+
+  // What is shown must not stay in a zone that is no longer named anywhere on the page.
+  useLayoutEffect(() => {
+    if (shown && (run?.answer || run?.state === "running")) ask(shown);
+  }, [zone.value]);
 
   function ask(state: QueryState): void {
     if (!state.query.trim()) return;

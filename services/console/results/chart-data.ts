@@ -1,6 +1,8 @@
 import { LosslessNumber } from "lossless-json";
 import type { Axes, Panel } from "../../../catalog/dashboard.ts";
 import type { Column, Row, Rows } from "../api/queries.ts";
+import { instantOfCell } from "../time/clock.ts";
+import { zone } from "../time/zone.ts";
 import { exactText } from "../ui/format.ts";
 import { defaultAxes } from "./axes.ts";
 import { isNumeric, isTime } from "./column-kinds.ts";
@@ -31,7 +33,11 @@ export function isChart(display: Display): display is "line" | "bar" | "pie" {
   return display !== "table" && display !== "number";
 }
 
-const inTimeOrder = (times: Iterable<string>): string[] => [...times].sort((a, b) => Date.parse(a) - Date.parse(b));
+const inTimeOrder = (times: Iterable<string>): string[] =>
+  [...times]
+    .map((time) => ({ time, instant: instantOfCell(time, zone.value) }))
+    .sort((a, b) => a.instant - b.instant)
+    .map(({ time }) => time);
 
 /** The rows as series, or why they cannot be drawn. Rows are never merged or left out to make them fit. */
 export function chartData(result: Rows, axes: Axes = defaultAxes(result)): ChartData | string {
@@ -53,7 +59,7 @@ export function chartData(result: Rows, axes: Axes = defaultAxes(result)): Chart
   const places = new Set<string>();
   for (const row of rows) {
     const place = texts(row, axis).join(" · ");
-    if (isOverTime && Number.isNaN(Date.parse(place)))
+    if (isOverTime && Number.isNaN(instantOfCell(place, zone.value)))
       return `A row has no single time in ${axes.axis}. Filter such rows out.`;
     places.add(place);
     for (const measure of measures) {
@@ -70,7 +76,7 @@ export function chartData(result: Rows, axes: Axes = defaultAxes(result)): Chart
   }
 
   const isGrouped = isOverTime && axis.every((at) => roles[at] === "key");
-  const empty = isGrouped ? bucketsBetween(inTimeOrder(places)) : undefined;
+  const empty = isGrouped ? bucketsBetween(inTimeOrder(places), zone.value) : undefined;
   const all = isOverTime ? inTimeOrder([...places, ...(empty ?? [])]) : [...places];
   const named = [...series].map(([name, { values, isCount }]) => ({
     name,

@@ -2,6 +2,9 @@ import { BarChart, LineChart, PieChart } from "echarts/charts";
 import { BrushComponent, GridComponent, LegendScrollComponent, TooltipComponent } from "echarts/components";
 import { type EChartsCoreOption, init, use } from "echarts/core";
 import { CanvasRenderer } from "echarts/renderers";
+import { DAY } from "../../../connectors/values/dates/instant.ts";
+import { instantOfCell } from "../time/clock.ts";
+import { zone } from "../time/zone.ts";
 import { formatCompact, withUnit } from "../ui/format.ts";
 import type { ChartData } from "./chart-data.ts";
 import { timeTicks } from "./time-ticks.ts";
@@ -227,7 +230,7 @@ function axesOption({ type, data, unit, bounds, onZoom }: Drawing, colours: Colo
       ...look,
       data: places.map((place) => {
         const amount = values.has(place) ? Number(values.get(place)) : null;
-        return isOverTime ? [Date.parse(place), amount] : amount;
+        return isOverTime ? [instantOfCell(place, zone.value), amount] : amount;
       }),
     })),
   };
@@ -235,10 +238,10 @@ function axesOption({ type, data, unit, bounds, onZoom }: Drawing, colours: Colo
 
 function timeAxis(places: readonly string[], bounds: readonly number[] = [], axisLabel: object): object {
   // The first bucket usually starts before the picker's range does.
-  const ends = [Date.parse(places[0] ?? ""), Date.parse(places.at(-1) ?? ""), ...bounds];
-  const [min, max] = [Math.min(...ends), Math.max(...ends)];
-  const ticks = timeTicks(min, max);
-  if (ticks.size === 0) return { type: "time", axisLabel };
+  const ends = [...[places[0], places.at(-1)].map((place = "") => instantOfCell(place, zone.value)), ...bounds];
+  const [first, last] = [Math.min(...ends), Math.max(...ends)];
+  const [min, max] = first < last ? [first, last] : [first - DAY, last + DAY];
+  const ticks = timeTicks(min, max, zone.value);
   const formatter = (instant: number): string => ticks.get(instant) ?? "";
   return { type: "time", min, max, axisLabel: { ...axisLabel, customValues: [...ticks.keys()], formatter } };
 }

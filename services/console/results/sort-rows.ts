@@ -1,5 +1,6 @@
 import type { Cell, Row, Rows } from "../api/queries.ts";
-import { isNumeric } from "./column-kinds.ts";
+import { instantOfCell } from "../time/clock.ts";
+import { isNumeric, isTime } from "./column-kinds.ts";
 
 export interface Order {
   readonly column: number;
@@ -12,9 +13,12 @@ export function sortedRows({ columns, rows }: Rows, order: Order | undefined): r
   if (!column) return rows;
   const sign = order.direction === "ascending" ? 1 : -1;
   const hasNumbers = isNumeric(column);
+  const hasTimes = isTime(column);
   function key(row: Row): Cell {
     const cell = row[order?.column ?? 0] ?? null;
     const first: Cell = Array.isArray(cell) ? (cell[0] ?? null) : cell;
+    // Where the clocks go back, the text of a later time may sort first.
+    if (hasTimes && typeof first === "string") return timeKey(first);
     // JSON has NaN and the infinities as strings.
     return hasNumbers && typeof first === "string" ? Number(first) : first;
   }
@@ -23,4 +27,11 @@ export function sortedRows({ columns, rows }: Rows, order: Order | undefined): r
     const [a, b] = [key(left), key(right)];
     return rank(a) - rank(b) || (a === null || b === null ? 0 : sign * (Number(a > b) - Number(a < b)));
   });
+}
+
+/** In nanoseconds. */
+function timeKey(cell: string): bigint | number {
+  const instant = instantOfCell(cell, "UTC");
+  if (Number.isNaN(instant)) return Number(cell.replace("inf", "Inf"));
+  return BigInt(instant) * 1_000_000n + BigInt((/\.\d{3}(\d+)/.exec(cell)?.[1] ?? "").padEnd(6, "0"));
 }

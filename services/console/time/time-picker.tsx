@@ -4,7 +4,9 @@ import { rangeProblem, type TimeRange } from "../../../catalog/time-range.ts";
 import { Button } from "../ui/button.tsx";
 import { TextField } from "../ui/fields.tsx";
 import { Icon } from "../ui/icon.tsx";
-import { boundsOf, describeRange, PRESETS, rangeBetween, zoomedOut } from "./time-range.ts";
+import { offsetLabel } from "./clock.ts";
+import { boundsOf, describeRange, PRESETS, rangeBetween, shownEnd, typedEnd, zoomedOut } from "./time-range.ts";
+import { zone } from "./zone.ts";
 
 interface Props {
   readonly range: TimeRange;
@@ -17,7 +19,8 @@ export function TimePicker({ range, onChange, isUnused }: Props): VNode {
   const id = useId();
   const popover = useRef<HTMLFormElement>(null);
   const [draft, setDraft] = useState(range);
-  const problem = rangeProblem(draft, Date.now());
+  const typed = { from: typedEnd(draft.from), to: typedEnd(draft.to) };
+  const problem = rangeProblem(typed, Date.now(), zone.value);
 
   function choose(chosen: TimeRange): void {
     popover.current?.hidePopover();
@@ -27,14 +30,14 @@ export function TimePicker({ range, onChange, isUnused }: Props): VNode {
   function prepare({ currentTarget }: MouseEvent): void {
     const { bottom, right } = (currentTarget as HTMLElement).getBoundingClientRect();
     popover.current?.style.setProperty("inset", `${bottom + 6}px auto auto ${Math.max(8, right - 420)}px`);
-    setDraft(range);
+    setDraft({ from: shownEnd(range.from), to: shownEnd(range.to) });
   }
 
   return (
     <div class="joined">
       <button type="button" class="button" popovertarget={id} onClick={prepare} title="Time range">
         <Icon name="clock" /> <span class={isUnused ? "muted" : undefined}>{describeRange(range)}</span>
-        <small>{isUnused ? "not used" : "UTC"}</small>
+        <small>{isUnused ? "not used" : offsetLabel(boundsOf(range, Date.now())[0], zone.value)}</small>
       </button>
       <form
         id={id}
@@ -44,16 +47,16 @@ export function TimePicker({ range, onChange, isUnused }: Props): VNode {
         aria-label="Time range"
         onSubmit={(event) => {
           event.preventDefault();
-          if (!problem) choose(draft);
+          if (!problem) choose(typed);
         }}
       >
         <div class="presets">
-          {PRESETS.map(([from, label]) => (
+          {PRESETS.map(([from, to, label]) => (
             <Button
               key={from}
               quiet
-              pressed={range.from === from && range.to === "now"}
-              onClick={() => choose({ from, to: "now" })}
+              pressed={range.from === from && range.to === to}
+              onClick={() => choose({ from, to })}
             >
               {label}
             </Button>
@@ -68,7 +71,7 @@ export function TimePicker({ range, onChange, isUnused }: Props): VNode {
           <Button
             label="Turns now and now-1h into the times that they stand for, so that a link shows the same later"
             disabled={problem !== undefined || !`${draft.from}${draft.to}`.includes("now")}
-            onClick={() => choose(rangeBetween(...boundsOf(draft, Date.now())))}
+            onClick={() => choose(rangeBetween(...boundsOf(typed, Date.now())))}
           >
             Fix these times
           </Button>
@@ -76,8 +79,8 @@ export function TimePicker({ range, onChange, isUnused }: Props): VNode {
             <small class="bad">{problem}</small>
           ) : (
             <small>
-              A query takes the range as <code>?_tstart</code> and <code>?_tend</code>, or in SQL with <code>$</code>{" "}
-              for <code>?</code>.
+              Times are in {zone.value}. A query takes the range as <code>?_tstart</code> and <code>?_tend</code>, or in
+              SQL with <code>$</code> for <code>?</code>.
             </small>
           )}
         </div>

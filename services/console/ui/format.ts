@@ -1,4 +1,6 @@
 import { stringify } from "lossless-json";
+import { momentText } from "../time/clock.ts";
+import { zone } from "../time/zone.ts";
 
 const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
 const SMALL = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
@@ -44,8 +46,6 @@ export function withUnit(value: number | bigint, unit = ""): string {
   return `${formatNumber(value)}${unit === "" || unit === "%" ? "" : " "}${unit}`;
 }
 
-/** In UTC, with the day only if that is not today. */
 export function formatMoment(instant: number): string {
-  const [day, time] = new Date(instant).toISOString().slice(0, 19).split("T");
-  return new Date().toISOString().startsWith(`${day}`) ? `${time}` : `${day} ${time}`;
+  return momentText(instant, zone.value);
 }

@@ -29,7 +29,7 @@ export function stored<Value>(scope: Scope, key: string, initial: Value): Stored
   const storage = (): Storage => (scope === "tab" ? sessionStorage : localStorage);
   const unsaved = new Map<string, Value>();
   const changes = signal(0);
-  addEventListener("storage", (event) => event.key === prefixOf(scope) + key && changes.value++);
+  globalThis.addEventListener?.("storage", (event) => event.key === prefixOf(scope) + key && changes.value++);
 
   function read(): Value {
     const name = prefixOf(scope) + key;

@@ -6,6 +6,7 @@ import { explore } from "./browser/explore.ts";
 import { button, eventually, open, page, setUpConsole, sluice, textOf } from "./browser/harness.ts";
 import { keys } from "./browser/keys.ts";
 import { queryPage } from "./browser/query-page.ts";
+import { timeZone } from "./browser/time-zone.ts";
 
 const isSkipped = !chromiumPath && process.env.CI !== "true";
 if (isSkipped) console.warn("The console's browser tests are skipped: there is no [chromium] on PATH.");
@@ -34,5 +35,6 @@ describe.skipIf(isSkipped)("the console", () => {
   describe("query page", queryPage);
   describe("dashboard", dashboards);
   describe("catalog", catalog);
+  describe("in a time zone", timeZone);
   describe("with API keys", keys);
 });

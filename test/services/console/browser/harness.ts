@@ -15,10 +15,10 @@ export let sluice: TestSluice;
 export let browser: Browser;
 export let page: Page;
 export let lake: string;
+let complaints: string[];
 
 /** Builds the console once, and gives each test a new page. */
 export function setUpConsole() {
-  let complaints: string[];
   beforeAll(async () => {
     vi.stubEnv("NODE_ENV", "production");
     await build({ root: fileURLToPath(new URL("../../../../services/console", import.meta.url)), logLevel: "warn" });
@@ -38,18 +38,23 @@ export function setUpConsole() {
   });
   afterAll(() => Promise.all([browser?.close(), sluice?.close()]));
 
-  // Every test also fails on a script error, a breach of the content security policy or a request to elsewhere.
-  beforeEach(async () => {
+  beforeEach(() => {
     complaints = [];
-    page = await (await browser.newContext({ viewport: { width: 1400, height: 900 } })).newPage();
-    page.on("pageerror", (error) => complaints.push(error.message));
-    page.on("console", (message) => /Content Security Policy/.test(message.text()) && complaints.push(message.text()));
-    page.on("request", (request) => request.url().includes(sluice.url) || complaints.push(request.url()));
+    return startPageIn("UTC");
   });
   afterEach(async () => {
     await page.context().close();
     expect(complaints).toEqual([]);
   });
+}
+
+/** Every test also fails on a script error, a breach of the content security policy or a request to elsewhere. */
+export async function startPageIn(timezoneId: string) {
+  await page?.context().close();
+  page = await (await browser.newContext({ viewport: { width: 1400, height: 900 }, timezoneId })).newPage();
+  page.on("pageerror", (error) => complaints.push(error.message));
+  page.on("console", (message) => /Content Security Policy/.test(message.text()) && complaints.push(message.text()));
+  page.on("request", (request) => request.url().includes(sluice.url) || complaints.push(request.url()));
 }
 
 export const open = (place: string, parameters = {}) =>
