@@ -97,7 +97,7 @@ export function timeZone() {
     for (const { title } of panels) await cells(region(title)).toBe("2025-10-27T00:00:00.000+09:00|24");
     const time = region("sql").locator("time");
     const inTokyo = new Date(await time.getAttribute("datetime")).toLocaleString("sv-SE", { timeZone: "Asia/Tokyo" });
-    expect(await time.textContent()).toBe(inTokyo);
+    expect(await time.textContent()).toBe(inTokyo.slice(11));
   });
 
   test("explores and zooms on the zone's clock", async () => {
