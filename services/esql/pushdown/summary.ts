@@ -1,4 +1,4 @@
-import { type Column, sameColumn } from "../../../connectors/contract/column.ts";
+import { type Column, MANY_COLUMNS, sameColumn } from "../../../connectors/contract/column.ts";
 import { holdsComputed } from "../../../connectors/contract/predicate.ts";
 import type { Measure } from "../../../connectors/contract/table.ts";
 import { isInstant, millisOfNanos, nanosPerUnit } from "../../../connectors/values/dates/instant.ts";
@@ -44,6 +44,8 @@ export function withSummary(scan: Scan, keys: Groups, calls: readonly Wanted[], 
 
   const read = weighed.flatMap(({ argument, filter }) => [argument ?? [], filter ?? []].flat());
   const groups = withExact(keys, attributesIn(...read));
+  // Rows may omit their empty columns, and partials may not.
+  if (groups.size > MANY_COLUMNS) return `its groups would be those of ${groups.size} columns`;
   const own = [...groups].flatMap(([attribute, use]) => {
     const column = scan.columns.get(attribute);
     if (!column) return [];
