@@ -34,6 +34,12 @@ export interface DayOutcome {
   readonly bytes: number;
 }
 
+export interface DayProgress {
+  /** Settles once its last row group is left to DuckDB, or it is done. */
+  readonly built: Promise<unknown>;
+  readonly done: Promise<unknown>;
+}
+
 export interface DayContext {
   readonly session: Session;
   readonly indices: readonly IndexDocuments[];
@@ -44,8 +50,9 @@ export interface DayContext {
   readonly sizes: Sizes;
   /** One day fetches at a time. */
   readonly fetching: LimitFunction;
-  /** Settles when the day before is done, so that days are written one at a time, and appear in order. */
-  readonly dayBefore: Promise<unknown>;
+  /** Days are turned into columns one at a time, and appear in order. */
+  readonly dayBefore: DayProgress;
+  onBuilt(): void;
   onFetched(documents: number): void;
 }
 
@@ -71,7 +78,7 @@ export async function archiveDay(day: Day, context: DayContext): Promise<DayOutc
     const selected = await select(context.indices, portion);
     return { contents, portion, selected, missing: await findMissing(day, selected, contents, context) };
   });
-  await context.dayBefore;
+  await context.dayBefore[missing.count > 0 && !context.dryRun ? "built" : "done"];
   const outcome = { day: day.name, documents: countOf(selected), added: missing.count, files: 0, bytes: 0 };
   if (context.dryRun) return outcome;
   const written =
@@ -135,7 +142,7 @@ async function add(
   { count, hits }: Missing,
   selected: readonly Selected[],
   first: number,
-  { session, folder, timeField, sizes }: DayContext,
+  { session, folder, timeField, sizes, dayBefore, onBuilt }: DayContext,
 ): Promise<Pick<DayOutcome, "files" | "bytes">> {
   const { held, rows } = hits as NonNullable<Missing["hits"]>;
   const note = { version: ARCHIVE_VERSION, time_field: timeField, indices: uuidsOf(selected) };
@@ -143,7 +150,15 @@ async function add(
   const uploads: Upload[] = [];
   let [written, bytes] = [0, 0];
   try {
-    for await (const { file, rows: inFile } of writeFiles({ session, hits: held, rows, schemas, note, sizes })) {
+    for await (const { file, rows: inFile } of writeFiles({
+      session,
+      hits: held,
+      rows,
+      schemas,
+      note,
+      sizes,
+      onBuilt,
+    })) {
       written += inFile;
       bytes += (await stat(file.path)).size;
       uploads.push(await folder.upload(name, first + uploads.length, file.path));
@@ -159,6 +174,7 @@ async function add(
       since: Math.max(portion.since, Number.MIN_SAFE_INTEGER),
       until: portion.until,
     };
+    await dayBefore.done;
     if (!(await folder.publish(name, uploads, pending))) throw new ReplanError();
     return { files: uploads.length, bytes };
   } finally {

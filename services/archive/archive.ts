@@ -10,12 +10,13 @@ import type { Address, WritableStore } from "../../connectors/storage/object-wri
 import { DAY } from "../../connectors/values/dates/instant.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Session } from "../engine/session.ts";
-import { archiveDay, type Day, type DayOutcome } from "./archive-day.ts";
+import { archiveDay, type Day, type DayOutcome, type DayProgress } from "./archive-day.ts";
 import { ArchiveFolder } from "./archive-folder.ts";
 import { type Sizes, USUAL_SIZES } from "./write-files.ts";
 
 /** A day starts again each time that another run adds to it first. */
 const MAX_ATTEMPTS = 20;
+const NO_DAY: DayProgress = { built: Promise.resolve(), done: Promise.resolve() };
 
 export interface ArchiveRequest extends Period {
   /** Names and patterns, as in FROM. */
@@ -68,26 +69,40 @@ export async function archive(request: ArchiveRequest, host: ArchiveHost, listen
   const days = await inSession((opened) => planDays(request, opened));
   const total = days.reduce((sum, { documents }) => sum + documents, 0);
   const fetching = pLimit(1);
-  const running: Promise<void>[] = [];
+  const running: DayProgress[] = [];
   let before = 0;
   try {
     for (const day of days) {
-      await running.at(-2);
-      const [dayBefore = Promise.resolve(), start] = [running.at(-1), before];
+      await running.at(-2)?.done;
+      const [dayBefore = NO_DAY, start] = [running.at(-1), before];
+      let onBuilt = (): void => {};
+      const built = new Promise<void>((resolve) => {
+        onBuilt = resolve;
+      });
       const onFetched = (documents: number): void => listener.onProgress(day.name, start + documents, total);
       const done = inSession((opened) => {
         const destination = catalog.lend(request.destination, opened.session);
-        return archiveDay(day, { ...opened, destination, timeField, dryRun, sizes, fetching, dayBefore, onFetched });
+        return archiveDay(day, {
+          ...opened,
+          destination,
+          timeField,
+          dryRun,
+          sizes,
+          fetching,
+          dayBefore,
+          onFetched,
+          onBuilt,
+        });
       }).then((outcome) => listener.onDay(outcome));
       // Its failure is met in its turn.
-      done.catch(() => {});
-      running.push(done);
+      done.then(onBuilt, onBuilt);
+      running.push({ built, done });
       before += day.documents;
     }
-    for (const done of running.slice(-2)) await done;
+    for (const { done } of running.slice(-2)) await done;
   } finally {
     stopping.abort();
-    await Promise.allSettled(running);
+    await Promise.allSettled(running.map(({ done }) => done));
   }
 }
 

@@ -107,7 +107,10 @@ export class ColumnValues implements ValueSink {
 
   clear(): void {
     // Room is kept for the next group, but not what an earlier one needed.
-    if (this.#length < this.#bytes.length / 16) [this.#bytes, this.#rows] = [Buffer.alloc(0), new Int32Array(0)];
+    if (this.#length < this.#bytes.length / 16) {
+      [this.#bytes, this.#rows] = [Buffer.alloc(0), new Int32Array(0)];
+      this.#view = new DataView(this.#bytes.buffer);
+    }
     this.count = 0;
     this.#length = 0;
     this.isList = false;

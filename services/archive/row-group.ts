@@ -94,6 +94,11 @@ export class RowGroupBuilder {
     return columns;
   }
 
+  /** Frees the room that it kept for further groups. */
+  release(): void {
+    for (const values of this.#values.values()) values.clear();
+  }
+
   #valuesOf(column: DocumentColumn): ColumnValues {
     const values = this.#values.get(column) ?? new ColumnValues(column.type, this.#counter);
     this.#values.set(column, values);

@@ -29,6 +29,8 @@ export interface Writing {
   readonly schemas: readonly Schema[];
   readonly note: ArchiveNote;
   readonly sizes: Sizes;
+  /** All that is left to do then runs outside this thread. */
+  onBuilt(): void;
 }
 
 /** The hits as Parquet files, in order of time. DuckDB compresses each row group while the next is being built. */
@@ -63,6 +65,8 @@ export async function* writeFiles(writing: Writing): AsyncGenerator<{ file: Spoo
     }
   }
   if (builder.rows > 0) yield* finishGroup();
+  builder.release();
+  writing.onBuilt();
   await compressing;
   if (file.rows > 0) yield* finishFile();
   if (builder.hasOverflowed)

@@ -15,6 +15,7 @@ import { type ArchiveListener, archive as runArchive } from "../archive/archive.
 import { Engine } from "../engine/engine.ts";
 import { readDateMath } from "../language/filter/date-math.ts";
 import { newWorkFolder } from "../runtime/data-folder/sweep.ts";
+import { tuneCollector } from "../runtime/tune-collector.ts";
 import { harmlessLines } from "./harmless-text.ts";
 import { untilInterrupted } from "./interruption.ts";
 import { CLEAR_LINE, progressLine } from "./progress-bar.ts";
@@ -23,6 +24,8 @@ import { isCapable, painter, type Terminal } from "./terminal.ts";
 
 /** For DuckDB, which sorts and compares on disk what does not fit. */
 const MEMORY = 384 * 2 ** 20;
+/** Each of its statements is one task, for which a second thread would only wait, and it waits by spinning. */
+const THREADS = 1;
 /** Milliseconds between two lines of progress in a log. */
 const LOG_INTERVAL = 10_000;
 
@@ -39,6 +42,7 @@ interface ArchiveOptions {
 
 /** It only reads the data folder, so a server may be using that. */
 export async function archive(index: string, options: ArchiveOptions, terminal: Terminal): Promise<void> {
+  tuneCollector();
   const { timeField, dryRun = false } = options;
   const now = BigInt(Date.now());
   const since = options.since === undefined ? Number.NEGATIVE_INFINITY : timeOf("--since", options.since, now);
@@ -64,7 +68,7 @@ export async function archive(index: string, options: ArchiveOptions, terminal: 
       const root = rootOf(options.to, destination);
       const workFolder = await newWorkFolder();
       closers.push(() => rm(workFolder, { recursive: true, force: true }));
-      const engine = await Engine.start({ ...config.settings, data_dir: workFolder });
+      const engine = await Engine.start({ ...config.settings, data_dir: workFolder }, THREADS);
       closers.push(() => engine.close());
       const request = {
         indices: index.split(",").map((each) => each.trim()),

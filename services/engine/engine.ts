@@ -34,7 +34,8 @@ export class Engine {
     this.#resources = { ...resources, later: (chore) => this.#spareTime.add(chore) };
   }
 
-  static async start(settings: Settings): Promise<Engine> {
+  /** By default DuckDB has a thread for each core. */
+  static async start(settings: Settings, threads?: number): Promise<Engine> {
     const spoolRoot = join(settings.data_dir, "spool");
     await mkdir(spoolRoot, { recursive: true, mode: 0o700 });
     const spoolFolder = await mkdtemp(join(spoolRoot, `${process.pid}-`));
@@ -42,6 +43,7 @@ export class Engine {
       memory: settings.limits.memory,
       folders: [spoolRoot, ...settings.local_roots],
       spill: { folder: join(spoolFolder, "spill"), bytes: settings.limits.spill },
+      threads,
     });
     return new Engine(main, {
       settings,

@@ -1,13 +1,14 @@
 import { METADATA_TYPES } from "../../contract/column.ts";
 import { numberOf, parseJson, type Received, type ReceivedObject } from "../client/json.ts";
 import { type Field, isText, sourceOnlyField } from "../mapping/field.ts";
-import { nearestStep } from "../mapping/narrow-number.ts";
+import { narrowNumber, nearestStep } from "../mapping/narrow-number.ts";
 import type { HitKey } from "../mapping/schema.ts";
 import { convertLeaf, jsonText, leavesOf, semanticTexts, vectorOf } from "../reading/source-values.ts";
 import type { WireValue } from "../reading/spool-batch.ts";
 import { type DocumentColumn, unmappedColumn } from "./document-columns.ts";
 import { JsonCursor, OPEN_BRACE, OPEN_BRACKET, QUOTE, withoutBlanks } from "./json-cursor.ts";
 import { HAS_ESCAPES, IN_ARRAY, LEAF_SIZE, LeafLister } from "./leaf-lister.ts";
+import { isPlainAddress, plainDecimal, plainInstant, plainWhole } from "./plain-values.ts";
 import { HIT_KEYS } from "./raw-hits.ts";
 
 /** Takes the values of one column, for the document that is being read. */
@@ -31,7 +32,9 @@ interface Target {
   readonly field: Field;
   readonly sink: ValueSink;
   /** The usual spelling of its values, which needs no conversion. */
-  readonly shortcut: "text" | "whole" | "instant" | "address" | undefined;
+  readonly shortcut: "text" | "whole" | "instant" | "ip" | "double" | "boolean" | undefined;
+  /** How many a whole number may have for that. */
+  readonly digits: number;
 }
 
 /** A path in `_source`. */
@@ -57,15 +60,9 @@ interface Key {
 /** Documents may have ids for keys, so only this many are remembered. */
 const MAX_KEYS = 50_000;
 const NULL_START = 0x6e;
-const MINUS = 0x2d;
-const ZERO = 0x30;
+const FALSE_START = 0x66;
 /** A number of up to this many digits fits the type. */
 const SAFE_DIGITS: Readonly<Record<string, number>> = { byte: 2, short: 4, integer: 9, long: 15 };
-/** Every month has these days. */
-const PLAIN_INSTANT =
-  /^[12]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{3})?Z$/;
-
-const PLAIN_ADDRESS = /^(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.(?!$)|$)){4}$/;
 
 /** Hands each value in the hits of one schema to its column. Its cost follows the values, and not the mapping. */
 export class DocumentReader {
@@ -95,7 +92,7 @@ export class DocumentReader {
     for (const column of columns) {
       const field = column.fields[schema];
       if (!field || column.sameAs !== undefined) continue;
-      const target = { field, sink: sinks.of(column), shortcut: shortcutOf(field) };
+      const target = targetOf(field, sinks.of(column));
       if (field.constant !== undefined) this.#constants.push(target);
       else if (field.sourcePath === undefined) this.#docValues.push(target);
       else {
@@ -115,7 +112,7 @@ export class DocumentReader {
       if (cursor.keyIs(HIT_KEYS.source)) this.#readSource(end);
       else if (cursor.keyIs(HIT_KEYS.index)) this.#readString(metadata._index);
       else if (cursor.keyIs(HIT_KEYS.id)) this.#readString(metadata._id);
-      else if (cursor.keyIs(HIT_KEYS.version)) metadata._version.add(cursor.takeJson());
+      else if (cursor.keyIs(HIT_KEYS.version)) this.#readVersion();
       else if (cursor.keyIs(HIT_KEYS.ignored)) while (cursor.nextItem()) this.#readString(metadata._ignored);
       else if (this.#docValues.length > 0 && cursor.keyIs(HIT_KEYS.fields)) this.#readDocValues();
       else cursor.skipValue();
@@ -129,6 +126,14 @@ export class DocumentReader {
     cursor.skipString();
     if (cursor.sawEscape) sink.add(JSON.parse(cursor.bytes.toString("utf8", start, cursor.at)));
     else sink.addBytes(cursor.bytes, start + 1, cursor.at - 1);
+  }
+
+  #readVersion(): void {
+    const cursor = this.#cursor;
+    const { bytes, at: start } = cursor;
+    cursor.skipValue();
+    const plain = plainWhole(bytes, start, cursor.at, SAFE_DIGITS.long as number);
+    this.#metadata._version.add(Number.isNaN(plain) ? bytes.toString("latin1", start, cursor.at) : plain);
   }
 
   #readDocValues(): void {
@@ -206,31 +211,17 @@ export class DocumentReader {
     for (let at = 0; at < targets.length; at++) this.#addScalar(targets[at] as Target, start, end, flags);
   }
 
-  #addScalar({ field, sink, shortcut }: Target, start: number, end: number, flags: number): void {
+  #addScalar(target: Target, start: number, end: number, flags: number): void {
     const { bytes } = this.#cursor;
-    const sawEscape = (flags & HAS_ESCAPES) !== 0;
-    const isString = bytes[start] === QUOTE;
-    if (flags & IN_ARRAY) sink.noteArray();
-    if (isString && !sawEscape && shortcut === "text") {
-      sink.addBytes(bytes, start + 1, end - 1);
-      return;
-    }
-    const whole = shortcut === "whole" ? plainWhole(bytes, start, end, SAFE_DIGITS[field.mapped] ?? 0) : undefined;
-    if (whole !== undefined) {
-      sink.add(whole);
-      return;
-    }
-    const quotes = Number(isString && !sawEscape);
-    const token = bytes.toString("utf8", start + quotes, end - quotes);
-    const written: string = isString && sawEscape ? JSON.parse(token) : token;
-    if (shortcut === "instant" && PLAIN_INSTANT.test(written)) sink.add(Date.parse(written));
-    else if (shortcut === "address" && PLAIN_ADDRESS.test(written)) sink.add(written);
-    else addLeaf(sink, written, field);
+    if (flags & IN_ARRAY) target.sink.noteArray();
+    if (flags & HAS_ESCAPES) addLeaf(target.sink, JSON.parse(bytes.toString("utf8", start, end)), target.field);
+    else if (bytes[start] === QUOTE) addWritten(target, bytes, start + 1, end - 1);
+    else addWritten(target, bytes, start, end);
   }
 
   #addUnmapped(place: Place): void {
     const sink = METADATA_TYPES.has(place.path) ? undefined : this.#sinks.ofUnmapped(unmappedColumn(place.path));
-    if (sink) place.targets.push({ field: sourceOnlyField(place.path, "keyword"), sink, shortcut: "text" });
+    if (sink) place.targets.push(targetOf(sourceOnlyField(place.path, "keyword"), sink));
   }
 
   #lastKey(outer: Place): Key {
@@ -264,24 +255,34 @@ function innerOf(outer: Place, step: string, isKept: boolean): Place {
   return place;
 }
 
-function shortcutOf({ type, dropsAbove, dateFormat }: Field): Target["shortcut"] {
-  if (isText(type)) return dropsAbove === undefined ? "text" : undefined;
-  if (type === "ip") return "address";
-  if (type === "date") return dateFormat === undefined ? "instant" : undefined;
-  return type === "integer" || type === "long" ? "whole" : undefined;
+function targetOf(field: Field, sink: ValueSink): Target {
+  return { field, sink, shortcut: shortcutOf(field), digits: SAFE_DIGITS[field.mapped] ?? 0 };
 }
 
-/** Undefined unless the bytes are a sign and at most so many digits. */
-function plainWhole(bytes: Buffer, start: number, end: number, digits: number): number | undefined {
-  const from = start + Number(bytes[start] === MINUS);
-  if (end - from > digits) return undefined;
-  let value = 0;
-  for (let at = from; at < end; at++) {
-    const digit = (bytes[at] as number) - ZERO;
-    if (digit < 0 || digit > 9) return undefined;
-    value = value * 10 + digit;
+function shortcutOf({ type, dropsAbove, dateFormat }: Field): Target["shortcut"] {
+  if (dropsAbove !== undefined) return undefined;
+  if (isText(type)) return "text";
+  if (type === "date") return dateFormat === undefined ? "instant" : undefined;
+  if (type === "integer" || type === "long") return "whole";
+  return type === "ip" || type === "double" || type === "boolean" ? type : undefined;
+}
+
+/** A value without its quotes, and with no escapes. */
+function addWritten({ field, sink, shortcut, digits }: Target, bytes: Buffer, start: number, end: number): void {
+  let number = Number.NaN;
+  if (shortcut === "text" || (shortcut === "ip" && isPlainAddress(bytes, start, end))) {
+    sink.addBytes(bytes, start, end);
+    return;
   }
-  return from === start ? value : 0 - value;
+  if (shortcut === "boolean" && bytes[start - 1] !== QUOTE && (bytes[start] as number) >= FALSE_START) {
+    sink.add(bytes[start] !== FALSE_START);
+    return;
+  }
+  if (shortcut === "whole") number = plainWhole(bytes, start, end, digits);
+  else if (shortcut === "instant") number = plainInstant(bytes, start, end);
+  else if (shortcut === "double") number = narrowNumber(plainDecimal(bytes, start, end), field);
+  if (Number.isFinite(number)) sink.add(number);
+  else addLeaf(sink, bytes.toString("utf8", start, end), field);
 }
 
 /** What the type cannot hold is left out here, as in a query. */

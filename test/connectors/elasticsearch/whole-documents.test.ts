@@ -1,5 +1,11 @@
+import { isIPv4 } from "node:net";
 import { expect, test } from "vitest";
 import { DocumentReader, type ValueSink } from "../../../connectors/elasticsearch/documents/document-reader.ts";
+import {
+  isPlainAddress,
+  plainDecimal,
+  plainInstant,
+} from "../../../connectors/elasticsearch/documents/plain-values.ts";
 import { RawLayout, type RawPage } from "../../../connectors/elasticsearch/documents/raw-hits.ts";
 import { Random } from "../../tools/random.ts";
 
@@ -73,4 +79,31 @@ test.each<[string, object[], (source: object) => string]>([
     const expected = [["_index", "i"], ["_id", `${n}`], ...leavesOf(source), ["_source", compact(source)]];
     expect(JSON.stringify([time, given])).toBe(JSON.stringify([`${n}`, expected]));
   }
+});
+
+const readWith = <Value>(read: (bytes: Buffer, start: number, end: number) => Value, written: string) =>
+  read(Buffer.from(`1${written}1`), 1, written.length + 1);
+const digits = (most: number) => times(1 + random.below(most), () => random.below(10)).join("");
+
+test("plain decimals are the doubles that JavaScript reads", () => {
+  const written = times(5000, () => `${random.pick(["", "-"])}${digits(7)}${random.pick(["", `.${digits(7)}`])}`);
+  expect(written.map((each) => readWith(plainDecimal, each))).toEqual(written.map(Number));
+  for (const other of ["", "-", ".5", "1e3", "1.2.3", " 1", "true", "0.1234567890123456"])
+    expect(readWith(plainDecimal, other)).toBeNaN();
+});
+
+test("plain instants are those that JavaScript reads", () => {
+  const millis = times(5000, () => (random.below(2 ** 31) - 2 ** 30) * 20_011);
+  const written = millis.map((each) => new Date(each).toISOString()).filter((each) => !each.includes("-02-29"));
+  expect(written.map((each) => readWith(plainInstant, each))).toEqual(written.map(Date.parse));
+  expect(readWith(plainInstant, "2025-03-31T23:59:59Z")).toBe(Date.UTC(2025, 2, 31, 23, 59, 59));
+  const others = ["02-29T00:00:00Z", "04-31T00:00:00Z", "13-01T00:00:00Z", "01-00T00:00:00Z", "01-01T24:00:00Z"];
+  for (const other of [...others, "01-01T00:60:00Z", "01-01T00:00:60Z", "01-01T00:00:00.1xyZ", "01-01T00:00:00+01"])
+    expect(readWith(plainInstant, `2025-${other}`)).toBeNaN();
+});
+
+test("plain addresses are those that Node takes for IPv4", () => {
+  const part = () => random.pick(["0", "7", "99", "255", "10", "1", "256", "01", "", "a", "1000"]);
+  const written = times(5000, () => times(3 + random.below(3), part).join("."));
+  expect(written.filter((each) => readWith(isPlainAddress, each))).toEqual(written.filter(isIPv4));
 });
