@@ -62,6 +62,11 @@ export function refine(relation: Relation, clauses: Sql): Relation {
   return select(cellsOf(relation), sql`FROM (${relation.sql}) ${clauses}`);
 }
 
+/** As `refine`, but any other columns come along. DuckDB parses a star sooner than many names. */
+export function ranked({ sql: rows, columns }: Relation, clauses: Sql): Relation {
+  return { sql: sql`SELECT * FROM (${rows}) ${clauses}`, columns };
+}
+
 /** The columns with these names, as a scan delivers them. */
 export function batchOf(rows: Relation, names: readonly Sql[]): Pick<Batch, "kind" | "sql" | "lists" | "omitted"> {
   const lists = names.map((name) => rows.columns.get(name));

@@ -1,3 +1,4 @@
+import type { DuckDBBlobValue } from "@duckdb/node-api";
 import { type Sql, sql, text } from "../../connectors/contract/sql.ts";
 import type { Session } from "../engine/session.ts";
 import { type SpooledRows, spoolChunks, spoolFewLines, spoolText } from "../engine/spooled-text.ts";
@@ -7,6 +8,8 @@ import { fieldsSql, gapsOf, isSparse, joinedFieldsSql, type LineLayout, sparseLi
 /** So many may have their nulls filled in by JavaScript. DuckDB would copy that text several times. */
 const FEW_SPARSE_ROWS = 1000;
 const CHUNK_LENGTH = 1024 * 1024;
+/** No JSON text has this byte as it is. */
+const FIELD_END = 1;
 
 const JSON_FIELDS: Pick<LineLayout, "nullField" | "cell" | "field"> = {
   nullField: "null",
@@ -61,16 +64,35 @@ export function jsonValueSql({ cell }: ResultColumn): Sql {
 async function spoolSparse(session: Session, table: ResultTable, layout: LineLayout): Promise<SpooledRows> {
   const { columns, from, maxRows = Number.POSITIVE_INFINITY } = table;
   if (maxRows > FEW_SPARSE_ROWS) return spoolText(session, sql`SELECT ${sparseLineSql(columns, layout)} ${from}`);
-  // No JSON text has this character as it is.
-  const rows = await session.database.rows(sql`SELECT ${joinedFieldsSql(columns, layout, "\x01")} ${from}`);
-  const [first, ...gaps] = gapsOf(columns, layout);
-  function* lines(): Generator<string> {
-    for (const [fields] of rows) {
-      const parts = (fields as string).split("\x01").map((field, at) => field + gaps[at]);
-      yield `${first}${parts.join("")}\n`;
+  const fields = joinedFieldsSql(columns, layout, String.fromCharCode(FIELD_END));
+  const rows = await session.database.rows(sql`SELECT encode(${fields}) ${from}`);
+  const gaps = gapsOf(columns, { ...layout, end: `${layout.end}\n` }).map((gap) => Buffer.from(gap));
+  const given = rows.map(([blob]) => (blob as DuckDBBlobValue).bytes);
+  return spoolChunks(session, withGaps(given, gaps), "txt", rows.length);
+}
+
+/** Lines in which a gap stands before each of a row's fields, and after the last. */
+function* withGaps(rows: readonly Uint8Array[], gaps: readonly Buffer[]): Generator<Buffer> {
+  const gapBytes = gaps.reduce((total, { length }) => total + length, 0);
+  let [chunk, end] = [Buffer.alloc(0), 0];
+  const addGap = (nth: number): void => {
+    chunk.set(gaps[nth] as Buffer, end);
+    end += (gaps[nth] as Buffer).length;
+  };
+  for (const fields of rows) {
+    if (end + gapBytes + fields.length > chunk.length) {
+      if (end > 0) yield chunk.subarray(0, end);
+      [chunk, end] = [Buffer.allocUnsafe(Math.max(CHUNK_LENGTH, gapBytes + fields.length)), 0];
     }
+    let nth = 0;
+    addGap(nth++);
+    for (let at = 0; at < fields.length; at++) {
+      if (fields[at] === FIELD_END) addGap(nth++);
+      else chunk[end++] = fields[at] as number;
+    }
+    addGap(nth);
   }
-  return spoolChunks(session, inChunks(lines()), "txt", rows.length);
+  yield chunk.subarray(0, end);
 }
 
 export function* inChunks(texts: Iterable<string>): Generator<Buffer> {

@@ -98,12 +98,12 @@ describeS3AndSearch("wide rows", () => {
       ...statements.map((each) => each.match(/ AS |NULL::|coalesce|: '|" [A-Z]+,/g)?.length ?? 0),
     );
     const searched = Math.max(...statements.map((each) => each.match(/'v,\d|= 28\b|'v,1%/g)?.length ?? 0));
-    return { bytes, text: bytes.toString(), widest, searched };
+    return { bytes, text: bytes.toString(), widest, searched, last: statements.at(-1) };
   }
   async function table(query, parameters?, body?) {
-    const { text, widest, searched } = await ask(query, parameters, body);
+    const { text, widest, searched, last } = await ask(query, parameters, body);
     const { columns, values, rows, ...rest } = JSON.parse(text);
-    return { names: columns.map(({ name }) => name), columns, rows: values ?? rows, widest, searched, ...rest };
+    return { names: columns.map(({ name }) => name), columns, rows: values ?? rows, widest, searched, last, ...rest };
   }
   /** Far fewer than the mapping has, although a statement names each column several times. */
   const FEW = 250;
@@ -244,6 +244,31 @@ describeS3AndSearch("wide rows", () => {
       });
     },
   );
+
+  test("of many wide rows, the best are found by their keys alone, with their ties and nulls", async () => {
+    const folder = scratchFolder();
+    const connection = await (await DuckDBInstance.create()).connect();
+    const others = Array.from({ length: 40 }, (_, at) => `i + ${at} AS x${at}`);
+    await connection.run(`COPY (SELECT i, CASE WHEN i > 1 THEN i // 10 END AS k, ${others} FROM range(20000) t(i))
+      TO '${folder}/a.parquet'`);
+    connection.closeSync();
+    const bucket = await createBucket();
+    await putObject(bucket, "a.parquet", readFileSync(`${folder}/a.parquet`));
+    await server.register("dataset", "many", { data_source: "lake", resource: `s3://${bucket}/a.parquet` });
+    for (const [query, expected, bound] of [
+      ["FROM many | SORT k DESC, i | LIMIT 4", [0, 1, 19990, 19991], ">= 1999"],
+      ["FROM many | WHERE i % 10 == 3 | SORT k | LIMIT 2", [3, 13], "<= 1"],
+      [
+        "SELECT * FROM many WHERE i < 15005 ORDER BY k DESC, i DESC LIMIT 6",
+        [4, 3, 2, 1, 0, -1].map((n) => 15000 + n),
+        ">= 1499",
+      ],
+    ]) {
+      const { names, rows, last } = await table(query);
+      expect(rows.map((row) => [row[0], row[names.indexOf("x39")]])).toEqual(expected.map((i) => [i, i + 39]));
+      expect(last).toContain(`c1 ${bound}::`);
+    }
+  });
 
   test("a misspelled column is told of with the real ones", async () => {
     const { body } = await server.request("POST", "/_sql", { query: 'SELECT "f.y1005" FROM columnar' });

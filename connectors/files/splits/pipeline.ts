@@ -103,9 +103,10 @@ export class SplitPipeline<Kept extends Candidate, Part, Measure extends string>
       stop: this.#stop,
     });
     for await (const { isLast, fetched } of fetches) {
-      for await (const batch of fetched.batches()) {
-        if (batch.last && isLast && !reader.mustBeAskedToFinish?.()) return yield* this.#finish(batch);
-        await this.#chooser.top?.learnFrom(batch, this.#source.context.database);
+      for await (const read of fetched.batches()) {
+        const isFinal = read.last && isLast && !reader.mustBeAskedToFinish?.();
+        const batch = (await this.#chooser.top?.sift(read, isFinal, this.#source.context.database)) ?? read;
+        if (isFinal) return yield* this.#finish(batch);
         if (batch.last && this.#chooser.isSettledBy(fetched.splits ?? [])) return yield* this.#finish(batch);
         yield this.#reduced({ ...batch, last: false });
       }

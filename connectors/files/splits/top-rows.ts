@@ -1,7 +1,7 @@
 import { indexOfColumn, type Scalar } from "../../contract/column.ts";
 import { isJudgedExactly, type Predicate } from "../../contract/predicate.ts";
 import type { Database } from "../../contract/query-context.ts";
-import { sql } from "../../contract/sql.ts";
+import { type Sql, sql } from "../../contract/sql.ts";
 import type { Batch, SortKey } from "../../contract/table.ts";
 import { narrowSqlOf } from "../../support/omissions.ts";
 import { cellsOfBatch } from "../../values/batch-cells.ts";
@@ -15,6 +15,9 @@ import { factsOf, type Split } from "./split.ts";
 
 /** `learnFrom` brings as many values as the limit into JavaScript for each batch, so it is for no larger one. */
 export const MAX_TOP_ROWS = 10_000;
+/** With fewer of either, a statement that finds the best keys first costs more than it saves. */
+const LEAST_SIFTED_COLUMNS = 32;
+const LEAST_SIFTED_CELLS = 500_000;
 const ORDERED_TYPES = ["integer", "long", "unsigned_long", "double", "keyword", ...INSTANT_TYPES];
 
 /**
@@ -86,6 +89,24 @@ export class TopRows {
       return missing <= 0;
     });
     if (last) this.#contender = this.#asGoodAs(last.worst);
+  }
+
+  /**
+   * Learns from a batch, unless that is of no use. A wide one is given back without the rows that have lost, so that
+   * DuckDB converts and ranks only the others.
+   */
+  async sift(batch: Batch, isFinal: boolean, database: Database): Promise<Batch> {
+    const { columns } = this.#scan.request;
+    const cellOf = cellsOfBatch(columns, batch);
+    const width = columns.length - (batch.omitted?.filter(Boolean).length ?? 0);
+    const losers = (batch.rowsRead ?? 0) - this.count;
+    const isWorthIt = width >= LEAST_SIFTED_COLUMNS && width * losers >= LEAST_SIFTED_CELLS;
+    if (isWorthIt || !isFinal) await this.learnFrom(batch, database);
+    const contender = this.#contender;
+    if (!isWorthIt || !contender || cellOf(this.#key.column).list) return batch;
+    const kept = (rows: Sql): Sql => keepMatching(rows, [contender], cellOf);
+    const narrow = { of: kept(batch.sql), sql: kept(narrowSqlOf(batch)) };
+    return { ...batch, sql: narrow.of, narrow };
   }
 
   async learnFrom(batch: Batch, database: Database): Promise<void> {

@@ -1,7 +1,7 @@
 import { type Sql, sql, text } from "../../../connectors/contract/sql.ts";
 import { isInstant, TICKS } from "../../../connectors/values/dates/instant.ts";
 import { greatestOfListSql, leastOfListSql, sortKeySql } from "../../../connectors/values/ordering.ts";
-import { cellOf, cellsOf, type Relation, refine, select } from "../../engine/relation.ts";
+import { cellOf, cellsOf, type Relation, ranked, select } from "../../engine/relation.ts";
 import type { Limit, LimitBy, OrderKey, Rank } from "../plan/plan.ts";
 import { nameOf } from "./emitter.ts";
 
@@ -42,7 +42,7 @@ function directionSql({ descending, nullsFirst }: OrderKey): Sql {
 }
 
 export function topSql(rows: Relation, { count, order }: Limit): Relation {
-  return refine(rows, sql`${orderBySql(rows, order)} LIMIT ${count}`);
+  return ranked(rows, sql`${orderBySql(rows, order)} LIMIT ${count}`);
 }
 
 export function rankSql(rows: Relation, plan: Rank): Relation {

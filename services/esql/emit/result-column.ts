@@ -7,7 +7,7 @@ import { nullCell, type ResultColumn } from "../../language/answer.ts";
 import { isJsonString, jsonCellSql } from "./json-sql.ts";
 
 export function resultColumn(name: string, type: ColumnType, cell: Cell, zone: string): ResultColumn<ColumnType> {
-  const string = isJsonString(type) && !cell.list ? valueTextSql(cell.sql, type) : undefined;
+  const string = isJsonString(type) && !cell.list ? cell.sql : undefined;
   return {
     name,
     type: typeName(type),

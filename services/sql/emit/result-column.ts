@@ -28,7 +28,7 @@ function resultColumn({ name, typeName, type }: DescribedColumn, value: Sql, zon
     cell: {
       json,
       text: type.typeId === DuckDBTypeId.VARCHAR ? sql`${value}::VARCHAR` : once(json, unquoted),
-      string: typeName === "VARCHAR" ? sql`${value}::VARCHAR` : undefined,
+      string: typeName === "VARCHAR" ? value : undefined,
       native: stored ? sql`${value}::${stored}` : value,
     },
   };

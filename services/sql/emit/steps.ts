@@ -1,6 +1,6 @@
 import type { Column } from "../../../connectors/contract/column.ts";
 import { identifier, type Sql, sql } from "../../../connectors/contract/sql.ts";
-import { type Relation, refine } from "../../engine/relation.ts";
+import { type Relation, ranked } from "../../engine/relation.ts";
 import { MANY_ROWS } from "../../engine/result-parts.ts";
 import { type KeyLink, type KeyTarget, type Step, scansOf } from "../../engine/step.ts";
 import type { Division, Fetch } from "../pushdown/fetches.ts";
@@ -111,7 +111,7 @@ export function firstRowsStep(input: Step, { count, order }: FirstRows): Step {
       sql`${identifier(column.name)} ${descending ? sql`DESC` : sql`ASC`} NULLS ${nullsFirst ? sql`FIRST` : sql`LAST`}`,
   );
   const clauses = sql`ORDER BY ${keys} LIMIT ${count}`;
-  const top = (rows: Relation): Relation => refine(rows, clauses);
+  const top = (rows: Relation): Relation => ranked(rows, clauses);
   return { kind: "gather", description: clauses, input, maxRows: count, reduce: top, finish: top, whole: top };
 }
 
