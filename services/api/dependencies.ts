@@ -1,9 +1,10 @@
 import type { Kind } from "../../catalog/names.ts";
+import { folded } from "../../connectors/support/folded.ts";
 import { matchesWildcard } from "../../connectors/support/wildcard.ts";
 import { esqlTokens } from "../completion/esql-tokens.ts";
 import { languageOf } from "../completion/language-of.ts";
 import type { Language } from "../completion/wanted-at.ts";
-import { tokensOf } from "../sql/syntax/place-of.ts";
+import { is, isName as isSqlName, tokensOf } from "../sql/syntax/tokens.ts";
 import type { VisibleCatalog } from "./access/visible-catalog.ts";
 
 export interface Named {
@@ -84,15 +85,15 @@ function namesIn(query: string, language: Language): string[] {
 function sqlNamesIn(query: string): string[] {
   const tokens = tokensOf(query);
   const isInFrom = [false];
-  return tokens.flatMap(({ written }, at) => {
-    if (written === "(") isInFrom.push(false);
-    else if (written === ")") isInFrom.pop();
-    else if (/^(?:from|select|where|group|order|having|qualify|window|limit)$/.test(written)) {
-      isInFrom.splice(-1, 1, written === "from");
+  return tokens.flatMap((token, at) => {
+    if (is(token, "(")) isInFrom.push(false);
+    else if (is(token, ")")) isInFrom.pop();
+    else if (is(token, "from", "select", "where", "group", "order", "having", "qualify", "window", "limit")) {
+      isInFrom.splice(-1, 1, is(token, "from"));
     }
     const [first, joint, second] = tokens.slice(at + 1, at + 4);
-    const isNext = written === "from" || written === "join" || (written === "," && isInFrom.at(-1));
-    if (!isNext || !first || !/^["\p{L}_]/u.test(first.written)) return [];
-    return /^[:.]$/.test(joint?.written ?? "") ? `${first.value}:${second?.value}` : first.value;
+    const isNext = is(token, "from", "join") || (is(token, ",") && isInFrom.at(-1));
+    if (!isNext || !isSqlName(first)) return [];
+    return folded(is(joint, ":", ".") ? `${first.value}:${second?.value}` : first.value);
   });
 }

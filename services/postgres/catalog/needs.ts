@@ -1,4 +1,4 @@
-import { is, isName, type Token } from "../../sql/postgres/tokens.ts";
+import { is, isName, type Token } from "../../sql/syntax/tokens.ts";
 
 /** A test that a statement makes of a table's name or OID. */
 export interface TableTest {

@@ -1,5 +1,5 @@
 import { FACT_NAMES } from "../../sql/postgres/dialect.ts";
-import { is, isName, type Token, tokensOf } from "../../sql/postgres/tokens.ts";
+import { is, isName, type Token, tokensOf } from "../../sql/syntax/tokens.ts";
 import { type CatalogNeeds, catalogNeeds } from "../catalog/needs.ts";
 import { type Place, PostgresError, STATE } from "../errors.ts";
 import type { CopyOptions } from "../rows/row-writers.ts";

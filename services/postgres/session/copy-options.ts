@@ -1,4 +1,4 @@
-import { is } from "../../sql/postgres/tokens.ts";
+import { is } from "../../sql/syntax/tokens.ts";
 import { STATE } from "../errors.ts";
 import type { CopyOptions } from "../rows/row-writers.ts";
 import type { TokenCursor } from "./token-cursor.ts";

@@ -1,4 +1,4 @@
-import { is, type Token } from "../../sql/postgres/tokens.ts";
+import { is, type Token } from "../../sql/syntax/tokens.ts";
 import type { TokenCursor } from "./token-cursor.ts";
 
 /** The types of each function's result and parameters. */

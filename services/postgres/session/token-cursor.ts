@@ -1,4 +1,4 @@
-import { is, isName, type Token } from "../../sql/postgres/tokens.ts";
+import { is, isName, type Token } from "../../sql/syntax/tokens.ts";
 import { PostgresError, positionIn, STATE } from "../errors.ts";
 
 /** Walks the tokens of one statement. */

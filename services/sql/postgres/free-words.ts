@@ -1,8 +1,8 @@
 import { SluiceError } from "../../../connectors/contract/errors.ts";
 import type { Compilation } from "../compilation.ts";
 import { parseStatement } from "../syntax/parse.ts";
+import { is, type Token, tokensOf } from "../syntax/tokens.ts";
 import { descendants, type Node } from "../syntax/tree.ts";
-import { is, type Token, tokensOf } from "./tokens.ts";
 
 const WORDS =
   `anti asof at by columns describe generated glob lambda map pivot pivot_longer pivot_wider positional qualify

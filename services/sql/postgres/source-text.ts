@@ -1,7 +1,7 @@
 import { text as quoted } from "../../../connectors/contract/sql.ts";
 import { ownLocation, problemAt } from "../syntax/problems.ts";
+import { is, type Token, tokensOf } from "../syntax/tokens.ts";
 import { descendants, type Node, operandsOf } from "../syntax/tree.ts";
-import { is, type Token, tokensOf } from "./tokens.ts";
 
 /** DuckDB lacks the last two, and gives `->` the low precedence of a lambda. All parse as `||`, which has the right one. */
 const READ_AS_CONCATENATION = ["||", "->", "#>", "#>>"];

@@ -1,4 +1,4 @@
-/** A piece of PostgreSQL's SQL. Blanks and comments make none. */
+/** A piece of SQL, which DuckDB and PostgreSQL split alike. Blanks and comments make none. */
 export interface Token {
   readonly kind: "word" | "quoted" | "string" | "number" | "parameter" | "symbol";
   /** A word in lower case, or a quoted name or string without its quotes and escapes. */
@@ -12,7 +12,7 @@ const WORD = /[A-Za-z_\u0080-\uffff][\w$\u0080-\uffff]*/y;
 const NUMBER = /(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?/iy;
 const PARAMETER = /\$\d+/y;
 const DOLLAR_QUOTE = /\$(?:[A-Za-z_\u0080-\uffff][\w\u0080-\uffff]*)?\$/y;
-const SYMBOL = /::|[-#]>>?|\|\||[<>!]=|<>|!?~~?\*?|[\s\S]/y;
+const SYMBOL = /::|[-#]>>?|\|\||\/\/(?!\*)|[<>!]=|<>|!?~~?\*?|[\s\S]/y;
 const COMMENT_EDGE = /\/\*|\*\//g;
 const ESCAPE =
   /''|\\(?:((?:x[\da-fA-F]{1,2}|[0-7]{1,3})(?:\\(?:x[\da-fA-F]{1,2}|[0-7]{1,3}))*)|u([\da-fA-F]{4})|U(00(?:0[\da-fA-F]|10)[\da-fA-F]{4})|([\s\S]))/g;
@@ -21,48 +21,54 @@ const CONTROLS: Readonly<Record<string, string>> = { b: "\b", f: "\f", n: "\n", 
 /** Never fails: a quote or a comment that is left open becomes one symbol, for the parser to refuse. */
 export function tokensOf(text: string): Token[] {
   const tokens: Token[] = [];
-  let at = 0;
+  for (let token = tokenFrom(text, 0); token; token = tokenFrom(text, token.end)) tokens.push(token);
+  return tokens;
+}
+
+/** The first that starts at `offset` or after it. */
+export function tokenFrom(text: string, offset: number): Token | undefined {
+  let start = offset;
   function take(pattern: RegExp): string | undefined {
-    pattern.lastIndex = at;
+    pattern.lastIndex = start;
     return pattern.exec(text)?.[0];
   }
-  function add(kind: Token["kind"], value: string, end: number): void {
-    const isOpen = end < 0;
-    tokens.push(
-      isOpen ? { kind: "symbol", value: text.slice(at), start: at, end: text.length } : { kind, value, start: at, end },
+  const token = (kind: Token["kind"], value: string, end = start + value.length): Token =>
+    end < 0 ? token("symbol", text.slice(start)) : { kind, value, start, end };
+  while (true) {
+    const end = text.startsWith("/*", start) ? endOfComment(text, start) : start + (take(BLANK)?.length ?? 0);
+    if (end < 0) return token("symbol", "", end);
+    if (end === start) break;
+    start = end;
+  }
+  const first = text[start];
+  if (first === undefined) return undefined;
+  if (first === "'" || first === '"') {
+    const end = endOfQuote(text, start, false);
+    return token(
+      first === "'" ? "string" : "quoted",
+      text.slice(start + 1, end - 1).replaceAll(first + first, first),
+      end,
     );
-    at = isOpen ? text.length : end;
   }
-  while (at < text.length) {
-    const first = text[at] as string;
-    let found = take(BLANK);
-    if (found) at += found.length;
-    else if (text.startsWith("/*", at)) {
-      const end = endOfComment(text, at);
-      if (end < 0) add("symbol", "", end);
-      else at = end;
-    } else if (first === "'" || first === '"') {
-      const end = endOfQuote(text, at, false);
-      add(first === "'" ? "string" : "quoted", text.slice(at + 1, end - 1).replaceAll(first + first, first), end);
-    } else if ((first === "e" || first === "E") && text[at + 1] === "'") {
-      const end = endOfQuote(text, at + 1, true);
-      add("string", unescaped(text.slice(at + 2, end - 1)), end);
-    } else {
-      found = take(DOLLAR_QUOTE);
-      if (found) {
-        const close = text.indexOf(found, at + found.length);
-        add("string", text.slice(at + found.length, close), close < 0 ? close : close + found.length);
-        continue;
-      }
-      const word = take(WORD);
-      const number = word ? undefined : take(NUMBER);
-      const parameter = first === "$" ? take(PARAMETER) : undefined;
-      found = word ?? number ?? parameter ?? (take(SYMBOL) as string);
-      const kind = word ? "word" : number ? "number" : parameter ? "parameter" : "symbol";
-      add(kind, word ? word.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()) : found, at + found.length);
-    }
+  if ((first === "e" || first === "E") && text[start + 1] === "'") {
+    const end = endOfQuote(text, start + 1, true);
+    return token("string", unescaped(text.slice(start + 2, end - 1)), end);
   }
-  return tokens;
+  const tag = take(DOLLAR_QUOTE);
+  if (tag) {
+    const close = text.indexOf(tag, start + tag.length);
+    return token("string", text.slice(start + tag.length, close), close < 0 ? close : close + tag.length);
+  }
+  const word = take(WORD);
+  if (word)
+    return token(
+      "word",
+      word.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()),
+    );
+  const number = take(NUMBER);
+  if (number) return token("number", number);
+  const parameter = take(PARAMETER);
+  return parameter ? token("parameter", parameter) : token("symbol", take(SYMBOL) as string);
 }
 
 /** Whether it is one of these keywords or symbols, and not a string or a quoted name that reads like one. */
