@@ -23,7 +23,7 @@ import type { IndexName, Indices, Source } from "../sources/source.ts";
 import { sourceType } from "../sources/source-types.ts";
 import { withoutCovered } from "./covered-names.ts";
 import { openLater } from "./deferred-dataset.ts";
-import { freshNames, namesWithin } from "./index-names.ts";
+import { freshNames, namesToList, namesWithin } from "./index-names.ts";
 import type { KnownTables } from "./known-tables.ts";
 import { ReadableNames } from "./readable-names.ts";
 import { type ClusterTarget, matchesIndex, reachesSource, selectNames, type Target } from "./select-names.ts";
@@ -42,6 +42,8 @@ const NEEDS = [
 ] as const;
 
 type Need = (typeof NEEDS)[number];
+/** A listing takes fresh names if they come soon. */
+type Age = "cached" | "fresh" | "listing";
 
 /** Milliseconds to wait for names that the query can do without. */
 export const PATIENCE = { clash: 200, candidate: 2000 };
@@ -93,7 +95,7 @@ export class QueryNamespace implements Namespace {
     const { datasets, views } = this.#definitions;
     const clusters = this.#clusters().filter(({ enabled }) => enabled);
     const indices = clusters.map(async (cluster) => {
-      const names = await this.#namesOf(cluster, "required", "fresh").catch((error) => {
+      const names = await this.#listed(cluster).catch((error) => {
         if (!(error instanceof SluiceError)) throw error;
         const cause = this.#readable ? "" : `: ${error.message}`;
         this.#context.warn(`Data source [${cluster.name}] did not answer, so its indices are not listed${cause}`);
@@ -114,6 +116,13 @@ export class QueryNamespace implements Namespace {
       ...[...views.keys()].map((name): ListedName => ({ name, kind: "view" })),
       ...listed.flat(),
     ];
+  }
+
+  async #listed(cluster: DataSourceDefinition): Promise<readonly IndexName[] | undefined> {
+    const names = await this.#namesOf(cluster, "required", "listing");
+    if (!names)
+      this.#context.warn(`Data source [${cluster.name}] did not answer in time, so its indices are not listed`);
+    return names;
   }
 
   async #select(patterns: readonly SourcePattern[], options: ResolveOptions): Promise<readonly Target[]> {
@@ -204,10 +213,10 @@ export class QueryNamespace implements Namespace {
   async #namesOf(
     cluster: DataSourceDefinition,
     need: Need,
-    age: "cached" | "fresh",
+    age: Age,
     patterns: readonly SourcePattern[] = [],
   ): Promise<readonly IndexName[] | undefined> {
-    const ask = async (age: "cached" | "fresh"): Promise<readonly IndexName[] | undefined> => {
+    const ask = async (age: Age): Promise<readonly IndexName[] | undefined> => {
       const all = await this.#allNamesOf(cluster, need, age);
       return all && this.#indicesOf(cluster).refusesListing ? this.#namesMatching(cluster, need, patterns) : all;
     };
@@ -219,14 +228,11 @@ export class QueryNamespace implements Namespace {
     return all && (this.#readable?.indices(cluster.name, all) ?? all);
   }
 
-  async #allNamesOf(
-    cluster: DataSourceDefinition,
-    need: Need,
-    age: "cached" | "fresh",
-  ): Promise<readonly IndexName[] | undefined> {
+  async #allNamesOf(cluster: DataSourceDefinition, need: Need, age: Age): Promise<readonly IndexName[] | undefined> {
     if (need === "none") return undefined;
     // Connecting fails too, as when the secrets cannot be decrypted.
     const ask = async <T>(how: (indices: Indices) => Promise<T>): Promise<T> => how(this.#indicesOf(cluster));
+    if (age === "listing") return ask(namesToList);
     if (age === "fresh") return need === "clash" ? within(PATIENCE.candidate, ask(freshNames)) : ask(freshNames);
     if (need === "required") return ask((indices) => indices.names());
     return ask((indices) => namesWithin(indices, PATIENCE[need])).catch(() => undefined);

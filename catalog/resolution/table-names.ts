@@ -13,7 +13,10 @@ import type { ReadableNames } from "./readable-names.ts";
 import type { SourcePattern } from "./source-pattern.ts";
 
 /** Milliseconds to wait for a catalog's list. Its requests go on after that, so a later list may have it. */
-const PATIENCE = { listing: 15_000, suggestion: 1000 };
+const PATIENCE = { listing: 15_000, again: 200, suggestion: 1000 };
+
+/** Those whose last list did not come in time, so that one that hangs delays only the first. */
+const slowCatalogs = new WeakSet<CatalogTables>();
 
 /** The tables of the catalogs that one query may read. */
 export class TableNames {
@@ -53,7 +56,7 @@ export class TableNames {
     const lists = this.#catalogs.map(async (catalog) => {
       const { name: source } = catalog;
       const listing = this.#listed(catalog, "*").catch((error: Error) => error);
-      const names = await within(PATIENCE.listing, listing);
+      const names = await this.#inTime(catalog, listing);
       if (Array.isArray(names))
         return names.map((name): ListedName => ({ name: `${source}:${name}`, kind: "table", source }));
       if (names && !(names instanceof SluiceError)) throw names;
@@ -64,6 +67,17 @@ export class TableNames {
       return [];
     });
     return (await unlessAborted(Promise.all(lists), this.#context.signal)).flat();
+  }
+
+  async #inTime<Names>(catalog: DataSourceDefinition, listing: Promise<Names>): Promise<Names | undefined> {
+    // What cannot be connected to has failed by then, and `listing` says why.
+    const early = await within(PATIENCE.again, listing);
+    if (early instanceof Error) return early;
+    const tables = this.#tablesOf(catalog);
+    const names = early ?? (slowCatalogs.has(tables) ? undefined : await within(PATIENCE.listing, listing));
+    if (names) slowCatalogs.delete(tables);
+    else slowCatalogs.add(tables);
+    return names;
   }
 
   async #ofEachReached(

@@ -36,6 +36,7 @@ function world({ west = async () => WEST, sources = [], datasets = [] } = {}) {
       name,
       {
         indices: { names: clusters[name], open: async (expressions) => [{ name: `${name}:${expressions}` }] },
+        tables: { names: () => new Promise(() => undefined) },
         openDataset: async (opened) => [{ name: opened.name }],
       },
     ]),
@@ -138,6 +139,45 @@ test("an index that is newer than the cached names is found", async () => {
 test("a clash ends as soon as the index is deleted", async () => {
   const { resolve } = world({ west: async ({ fresh } = {}) => (fresh ? [] : WEST) });
   expect(await resolve("late")).toEqual(["late"]);
+});
+
+describe("a list of all names", () => {
+  async function listAfter(milliseconds, { namespace, warnings }) {
+    warnings.length = 0;
+    const arrived = vi.fn();
+    void namespace().names().then(arrived);
+    await vi.advanceTimersByTimeAsync(milliseconds);
+    return arrived.mock.calls[0]?.[0].filter(({ source }) => source === "west").map(({ name }) => name);
+  }
+  const ALL = WEST.map(({ name }) => name);
+
+  test("waits once for a cluster that hangs, and has it again as soon as it answers", async () => {
+    vi.useFakeTimers();
+    const made = world({ west: () => new Promise(() => undefined) });
+    for (const patience of [2000, 200, 200]) {
+      expect(await listAfter(patience, made)).toEqual([]);
+      expect(made.warnings).toEqual(["Data source [west] did not answer in time, so its indices are not listed"]);
+    }
+    made.clusters.west.mockResolvedValue(WEST);
+    expect(await listAfter(0, made)).toEqual(ALL);
+    expect(made.warnings).toEqual([]);
+  });
+
+  test("has a slow cluster once its first answer has come", async () => {
+    vi.useFakeTimers();
+    const made = world({ west: () => new Promise((resolve) => setTimeout(resolve, 3000, WEST)) });
+    expect(await listAfter(3000, made)).toEqual([]);
+    expect(await listAfter(200, made)).toEqual(ALL);
+  });
+
+  test("waits once for a catalog that hangs", async () => {
+    vi.useFakeTimers();
+    const made = world({ sources: [source("ice", "iceberg_rest")] });
+    for (const patience of [15_200, 200]) {
+      expect(await listAfter(patience, made)).toEqual(ALL);
+      expect(made.warnings).toEqual(["Data source [ice] did not answer in time, so its tables are not listed"]);
+    }
+  });
 });
 
 describe("with a cluster down", () => {
