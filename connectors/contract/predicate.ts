@@ -65,6 +65,11 @@ export interface ComputedPredicate {
   keep(rows: Sql, cells: readonly Cell[]): Sql;
   /** Per column, whether a batch may omit it all the same. `keep` then gets a cell that `isEmpty`. */
   readonly optional?: readonly boolean[];
+  /**
+   * It was handed through a view, whose own conditions may drop the rows on which it fails. So it only rules out paths, and
+   * a failure proves nothing.
+   */
+  readonly isHint?: boolean;
   /** The same condition, with no `computed` part, for rows in which no cell has several values. */
   readonly whenSingle?: Predicate;
   /** What every row that passes has. */
@@ -134,5 +139,5 @@ export function holdsComputed(predicate: Predicate): boolean {
 /** Whether `keepMatching` keeps only the rows for which it holds. */
 export function isJudgedExactly(predicate: Predicate): boolean {
   if (predicate.kind === "and") return predicate.operands.every(isJudgedExactly);
-  return predicate.kind === "computed" || !holdsComputed(predicate);
+  return predicate.kind === "computed" ? !predicate.isHint : !holdsComputed(predicate);
 }

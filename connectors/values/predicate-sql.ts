@@ -20,13 +20,16 @@ export const LONGEST_BARE_OR = 100;
 
 /**
  * A SELECT of the rows of the SELECT `rows` for which every predicate holds, with all their columns and perhaps more.
- * A `computed` predicate without a `test` inside an `or` counts as holding, so the result is then a superset.
+ * A `computed` predicate without a `test` inside an `or` counts as holding, as does a hint, so the result is then a superset.
  */
 export function keepMatching(rows: Sql, predicates: readonly Predicate[], cellOf: (column: Column) => Cell): Sql {
   const conjuncts = predicates.flatMap(conjunctsOf);
   const conditions = conjuncts.map((predicate) => predicateSql(predicate, cellOf));
   return conjuncts
-    .filter((predicate): predicate is ComputedPredicate => predicate.kind === "computed" && !predicate.test)
+    .filter(
+      (predicate): predicate is ComputedPredicate =>
+        predicate.kind === "computed" && !predicate.test && !predicate.isHint,
+    )
     .reduce(
       (kept, computed) => computed.keep(kept, computed.columns.map(cellOf)),
       sql`SELECT * FROM (${rows}) WHERE ${allOf(conditions)}`,

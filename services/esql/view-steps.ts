@@ -7,6 +7,7 @@ import type { AggregateRequest, ScanRequest } from "../../connectors/contract/ta
 import { requiredBy } from "../../connectors/support/omissions.ts";
 import { batchOf, cellOf, select } from "../engine/relation.ts";
 import { type Step, scansOf } from "../engine/step.ts";
+import { handOnHints } from "../engine/view-hints.ts";
 import type { ViewSteps } from "../engine/view-scan.ts";
 import { Calls } from "./analysis/calls.ts";
 import type { Pipeline } from "./analysis/pipeline.ts";
@@ -19,7 +20,7 @@ import { FUNCTIONS_BY_NAME } from "./functions/table.ts";
 import { type Attribute, call, conjunctsOf, type Expression, literal, reference } from "./plan/expression.ts";
 import { type Origin, originsOf } from "./plan/origins.ts";
 import type { AggregateCall, Plan } from "./plan/plan.ts";
-import { withConditions } from "./plan/traversal.ts";
+import { inputsOf, withConditions } from "./plan/traversal.ts";
 import { fromPredicate } from "./pushdown/from-predicate.ts";
 import { withUses } from "./pushdown/groups.ts";
 import { singleValuedIn } from "./pushdown/single-valued.ts";
@@ -72,6 +73,13 @@ export async function viewSteps(
   const required = (requiredBy(request) ?? request.columns).map(attributeOf);
   const steps = toSteps(optimized, emitter, pushdown, required);
   filters.watch(steps);
+  if (pushdown && isRowByRow(searched)) {
+    handOnHints(steps, request.filters, (column, { table }) => {
+      const isOnce = scansOf(steps).filter((scan) => scan.table === table).length === 1;
+      const [origin, second] = originsOf(attributeOf(column), searched).filter((each) => each.table === table);
+      return isOnce && !second ? origin?.column : undefined;
+    });
+  }
   return {
     steps,
     deliver(relation) {
@@ -83,6 +91,10 @@ export async function viewSteps(
       return { kind: "partials", sql: rows.sql, lists: cells.map(({ list }) => list) };
     },
   };
+}
+
+function isRowByRow(plan: Plan): boolean {
+  return ["scan", "eval", "filter", "project", "union"].includes(plan.kind) && inputsOf(plan).every(isRowByRow);
 }
 
 /** The view's plan with a column for each search that is asked for. MATCH has a cluster judge its own fields. */

@@ -29,9 +29,12 @@ export class ComputedProofs {
       if (tuple && !this.#known.has(keyOf(tuple))) fresh.set(keyOf(tuple), tuple);
     }
     if (fresh.size === 0) return;
-    const passing = await this.#passing([...fresh.values()]);
+    const passing = await this.#passing([...fresh.values()]).catch((error) => {
+      if (!this.#predicate.isHint) throw error;
+    });
     const passes = this.#sources.every(({ certain }) => certain) ? true : undefined;
-    for (const [at, key] of [...fresh.keys()].entries()) this.#known.set(key, passing.has(at) && passes);
+    for (const [at, key] of [...fresh.keys()].entries())
+      this.#known.set(key, passing ? passing.has(at) && passes : undefined);
   }
 
   /** For a place that has been prepared. */

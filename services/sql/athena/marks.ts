@@ -1,7 +1,8 @@
 import { folded } from "../../../connectors/support/folded.ts";
+import { columnNamed } from "../sources/column-names.ts";
 import type { SqlColumn } from "../sources/columns.ts";
 import type { BoundStatement } from "../sources/references.ts";
-import { descendants, type Node } from "../syntax/tree.ts";
+import { descendants, functionName, type Node, operandsOf } from "../syntax/tree.ts";
 
 /** DuckDB has these names too, but not for the arguments that Athena gives them. */
 export const SHARED_NAMES: ReadonlySet<string | undefined> = new Set([
@@ -14,6 +15,10 @@ export const SHARED_NAMES: ReadonlySet<string | undefined> = new Set([
   "if",
 ]);
 
+/** DuckDB's functions whose first operand must be text. */
+const READS_TEXT =
+  /^(?:substr(?:ing)?|left|right|!?~~\*?|(?:not_)?i?like_escape|split(?:_part)?|string_split|replace|regexp_\w+|length|strpos|position|starts_with|ends_with|[lr]?trim|lower|upper)$/;
+
 export function isAddressCast(node: Node): boolean {
   return node.class === "CAST" && folded(node.type_expr?.type_name ?? "") === "ipaddress";
 }
@@ -22,6 +27,14 @@ export function isAddressCast(node: Node): boolean {
 export function structsIn(type: Node["type_expr"]): Node[] {
   const parts: NonNullable<Node["type_expr"]>[] = type?.children?.length ? descendants(type) : [];
   return parts.filter(({ type_name = "" }) => folded(type_name) === "struct");
+}
+
+/** The calls that read text from a name which a source has for a time. */
+export function textCallsOnTimes({ root, references }: BoundStatement): Node[] {
+  return descendants(root).filter((node) => {
+    const name = READS_TEXT.test(functionName(node) ?? "") ? operandsOf(node)[0]?.column_names?.at(-1) : undefined;
+    return name !== undefined && references.some((each) => columnNamed(each, name)?.type.startsWith("TIMESTAMP"));
+  });
 }
 
 /** The names that may mean an array of objects in files, since all columns beneath them are lists. */

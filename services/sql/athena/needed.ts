@@ -1,7 +1,7 @@
 import type { BoundStatement } from "../sources/references.ts";
 import type { Functions } from "../syntax/functions.ts";
 import { descendants, functionName, type Node, operandsOf } from "../syntax/tree.ts";
-import { isAddressCast, namesOfObjectLists, SHARED_NAMES, structsIn } from "./marks.ts";
+import { isAddressCast, namesOfObjectLists, SHARED_NAMES, structsIn, textCallsOnTimes } from "./marks.ts";
 
 type Athena = typeof import("./rewrite.ts");
 
@@ -18,7 +18,9 @@ export function athenaFor(root: Node, { allowed }: Functions): Promise<Athena> |
   return isNeeded ? import("./rewrite.ts") : undefined;
 }
 
-/** The same for a statement that names an array of objects, which shows only once its tables are known. */
+/** The same for a statement that names an array of objects or reads a time as text, which shows only once its tables are known. */
 export function athenaForColumns(bound: BoundStatement): Promise<Athena> | undefined {
-  return namesOfObjectLists(bound).length > 0 ? import("./rewrite.ts") : undefined;
+  return namesOfObjectLists(bound).length > 0 || textCallsOnTimes(bound).length > 0
+    ? import("./rewrite.ts")
+    : undefined;
 }

@@ -13,6 +13,7 @@ import { gatherObjects } from "./object-lists.ts";
 import { type Question, settleByTypes } from "./operand-types.ts";
 import { rowCastQuestions } from "./row-casts.ts";
 import { filled, slot } from "./templates.ts";
+import { timeTextQuestions } from "./time-texts.ts";
 import { unnestQuestions } from "./unnest.ts";
 import { writtenTimeQuestions } from "./written-times.ts";
 
@@ -53,6 +54,7 @@ export async function rewriteAthena(bound: BoundStatement, compilation: Compilat
     if (operand) questions.push({ node, operand, settle });
     else await settle("");
   }
+  questions.unshift(...(await timeTextQuestions(bound, planner)));
   questions.push(...(await rowCastQuestions(bound.root, compilation)));
   questions.push(...(await unnestQuestions(bound.root, planner)));
   await settleByTypes(questions, bound, planner);

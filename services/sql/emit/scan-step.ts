@@ -132,7 +132,10 @@ function limitOf({ count, order }: FirstRows, table: Table): ScanRequest["limit"
 /** Lets a dataset skip files by a condition on its partition columns that only DuckDB can judge. */
 function computed({ sql: condition, columns }: OwnCondition, alias: string, table: Table): ComputedPredicate[] {
   const origins = columns.flatMap((column) => column.origins.get(table) ?? []);
-  if (origins.length === 0 || !origins.every((origin) => origin.singleValued && !isStored(origin))) return [];
+  // A view hands it on only for the columns that hold single values in its sources.
+  const isHint = table.class === "view" && !columns.some(({ list }) => list);
+  if (origins.length === 0 || !origins.every((origin) => (isHint || origin.singleValued) && !isStored(origin)))
+    return [];
   const keep: ComputedPredicate["keep"] = (rows, cells) => {
     const values = namedValues(
       columns,
@@ -142,7 +145,7 @@ function computed({ sql: condition, columns }: OwnCondition, alias: string, tabl
     );
     return sql`SELECT * FROM (${rows}) WHERE (SELECT ${condition} FROM (${values.sql}) AS ${identifier(alias)})`;
   };
-  return [{ kind: "computed", columns: origins, description: condition, keep }];
+  return [{ kind: "computed", columns: origins, description: condition, keep, isHint }];
 }
 
 function distinctPredicates(predicates: readonly Predicate[]): Predicate[] {

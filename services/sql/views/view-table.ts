@@ -8,6 +8,7 @@ import { withOwnFindings } from "../../engine/own-findings.ts";
 import type { Session } from "../../engine/session.ts";
 import { isFileScan } from "../../engine/size.ts";
 import { type Step, scansOf } from "../../engine/step.ts";
+import { handOnHints } from "../../engine/view-hints.ts";
 import { failingAs, heldScan, profileOf, type ViewSteps, viewScan } from "../../engine/view-scan.ts";
 import type { Compilation, SqlRequest } from "../compilation.ts";
 import { type CompiledSql, compile, describeStatement } from "../compile.ts";
@@ -70,6 +71,12 @@ export async function sqlViewTable(
     async function plan(): Promise<ViewSteps> {
       compiled = await compile(own, namespace(), { ...request, parse });
       for (const { table } of scansOf(compiled.steps)) sources.add(table);
+      if (options.pushdown && shape.streams && !shape.collates) {
+        handOnHints(compiled.steps, asked.filters, (column, { request: { columns } }) => {
+          const origins = [...(find(column).source?.origins.values() ?? [])];
+          return columns.find(({ name, role }) => origins.some((each) => each.name === name && each.role === role));
+        });
+      }
       const steps = shape.streams && query.rest === "" && !asked.aggregate ? streamed(compiled.steps) : compiled.steps;
       return { steps, deliver: query.deliver };
     }

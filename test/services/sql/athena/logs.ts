@@ -263,8 +263,7 @@ export const LOG_QUERIES: [query: string, files: number][] = [
   [
     `SELECT a, count(*) FROM alb_access_logs CROSS JOIN UNNEST(split(actions_executed, ',')) AS t (a)
     WHERE date_parse(day, '%Y/%m/%d') < DATE '2025-06-01' GROUP BY a ORDER BY a`,
-    // A view's source is not told of a function of text.
-    4,
+    1,
   ],
   [
     `SELECT hour(at_timezone(from_iso8601_timestamp(time), 'Asia/Tokyo')) AS h, count(*) FROM alb_access_logs
