@@ -1,14 +1,13 @@
 import { type FileHandle, open } from "node:fs/promises";
 import type { RowFile } from "../../runtime/jobs/postgres-jobs.ts";
 import type { Field } from "../wire/output.ts";
+import { bytesOfCell, COMMA, NEWLINE, QUOTE } from "./cell-ends.ts";
 import { withFloatText } from "./float-text.ts";
 import { emptyRow, moveTo, type Row, type Rows, type RowWriter } from "./rows.ts";
 
 const CHUNK_BYTES = 256 * 1024;
-const QUOTE = 0x22;
-const COMMA = 0x2c;
-const NEWLINE = 0x0a;
-const EACH_BYTE = 0x01010101;
+const FEW_BYTES = 16;
+const MOST_MISSES = 16;
 
 /** The rows in the engine's CSV files, found byte by byte. Only a chunk of them is in memory at a time. */
 export class FileRows implements Rows {
@@ -20,6 +19,8 @@ export class FileRows implements Rows {
   /** The cells of the current row that have doubled quotes. */
   readonly #escaped: number[] = [];
   #handle: FileHandle | undefined;
+  /** Each chunk is read into it, since fresh memory costs as much as the reading. */
+  #buffer = Buffer.alloc(0);
   #unread = 0;
   #places: readonly number[] = [];
   #at = 0;
@@ -37,7 +38,22 @@ export class FileRows implements Rows {
     const writeRow = withFloatText(this.fields, write);
     do {
       let count = 0;
-      for (; count < limit && this.#findRow(); count++) writeRow(this.#row);
+      const { bytes, view } = this.#row;
+      const writeLines =
+        this.#places.length === this.fields.length && bytes.length > FEW_BYTES ? write.lines : undefined;
+      const lines = { bytes, view, at: 0, end: writeLines ? bytes.lastIndexOf(NEWLINE, -5) + 1 : 0 };
+      // Where most rows have quotes, trying each twice would cost more than it saves.
+      for (let misses = 0; count < limit; count++) {
+        if (writeLines && misses < MOST_MISSES && this.#at < lines.end) {
+          lines.at = this.#at;
+          const written = writeLines(lines, limit - count);
+          misses = written > 0 ? 0 : misses + 1;
+          count += written;
+          this.#at = lines.at;
+        }
+        if (count === limit || !this.#findRow()) break;
+        writeRow(this.#row);
+      }
       if (count > 0) return count;
     } while (await this.#readMore());
     this.close();
@@ -47,7 +63,8 @@ export class FileRows implements Rows {
   close(): void {
     this.#files.length = 0;
     this.#unread = 0;
-    moveTo(this.#row, Buffer.alloc(0));
+    this.#buffer = Buffer.alloc(0);
+    moveTo(this.#row, this.#buffer);
     this.#at = 0;
     this.#closeFile();
     this.#release();
@@ -77,7 +94,9 @@ export class FileRows implements Rows {
       this.#unread = file.bytes;
     }
     // Doubling keeps a very long row from being searched again and again.
-    const bytes = Buffer.allocUnsafe(rest.length + Math.min(this.#unread, Math.max(CHUNK_BYTES, rest.length)));
+    const size = Math.min(rest.length + this.#unread, Math.max(CHUNK_BYTES, 2 * rest.length));
+    if (this.#buffer.length < size) this.#buffer = Buffer.allocUnsafe(size);
+    const bytes = this.#buffer.subarray(0, size);
     const { bytesRead } = await (this.#handle as FileHandle).read(bytes, rest.copy(bytes));
     if (bytesRead === 0) throw new Error("A result's file is shorter than it was");
     this.#unread -= bytesRead;
@@ -126,17 +145,11 @@ export class FileRows implements Rows {
 function endOfCell(view: DataView, start: number, length: number): number {
   let at = start;
   for (; at + 4 <= length; at += 4) {
-    const word = view.getInt32(at, true);
-    const found = zerosIn(word ^ (COMMA * EACH_BYTE)) | zerosIn(word ^ (NEWLINE * EACH_BYTE));
-    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3);
+    const taken = bytesOfCell(view.getInt32(at, true));
+    if (taken < 4) return at + taken;
   }
   while (at < length && view.getUint8(at) !== COMMA && view.getUint8(at) !== NEWLINE) at++;
   return at;
-}
-
-/** Its lowest bit that is set lies in the lowest byte of `word` that is zero. */
-function zerosIn(word: number): number {
-  return (word - EACH_BYTE) & ~word & (EACH_BYTE << 7);
 }
 
 /** In place. Gives the new end. */

@@ -2,7 +2,10 @@ import { typeWithOid } from "../../sql/postgres/types.ts";
 import type { Field } from "../wire/output.ts";
 import { type Row, type RowWriter, rowOf } from "./rows.ts";
 
-const [MINUS, POINT, ZERO, NINE] = [0x2d, 0x2e, 0x30, 0x39];
+const MINUS = 0x2d;
+const POINT = 0x2e;
+const ZERO = 0x30;
+const NINE = 0x39;
 /** With more before the point, PostgreSQL prints an exponent. */
 const MOST_WHOLE_DIGITS: Readonly<Record<string, number>> = { float4: 6, float8: 15 };
 
@@ -11,7 +14,7 @@ const MOST_WHOLE_DIGITS: Readonly<Record<string, number>> = { float4: 6, float8:
  * column. Nearly always it only drops a `.0`.
  */
 export function withFloatText(fields: readonly Field[], write: RowWriter): RowWriter {
-  const limits = fields.map(({ oid }) => MOST_WHOLE_DIGITS[typeWithOid(oid)?.name ?? ""]);
+  const limits = fields.map(mostWholeDigits);
   const places = limits.flatMap((limit, at) => (limit ? at : []));
   if (places.length === 0) return write;
   return (row) => {
@@ -21,17 +24,26 @@ export function withFloatText(fields: readonly Field[], write: RowWriter): RowWr
   };
 }
 
+/** Undefined for what is no float. */
+export function mostWholeDigits({ oid }: Field): number | undefined {
+  return MOST_WHOLE_DIGITS[typeWithOid(oid)?.name ?? ""];
+}
+
+/** Where PostgreSQL's text of it ends, or -1 if that is not a part of DuckDB's. */
+export function endOfFloat(bytes: Buffer, start: number, end: number, limit: number): number {
+  const first = bytes[start] === MINUS ? start + 1 : start;
+  if ((bytes[first] as number) > NINE) return -1;
+  for (let at = first + limit + 1; at < end; at++) if (bytes[at] === POINT) return -1;
+  return bytes[end - 2] === POINT && bytes[end - 1] === ZERO ? end - 2 : end;
+}
+
 /** False if that is not enough. */
 function trim({ bytes, starts, ends }: Row, place: number, limit: number): boolean {
   const start = starts[place] as number;
-  const end = ends[place] as number;
   if (start < 0) return true;
-  const first = bytes[start] === MINUS ? start + 1 : start;
-  let point = first;
-  while (point < end && bytes[point] !== POINT) point++;
-  if ((point < end && point - first > limit) || (bytes[first] as number) > NINE) return false;
-  if (point === end - 2 && bytes[end - 1] === ZERO) ends[place] = point;
-  return true;
+  const end = endOfFloat(bytes, start, ends[place] as number, limit);
+  if (end >= 0) ends[place] = end;
+  return end >= 0;
 }
 
 function respelled({ bytes, starts, ends }: Row, places: readonly number[]): Row {

@@ -1,9 +1,9 @@
-import { typeWithOid } from "../../sql/postgres/types.ts";
 import { PostgresError, STATE } from "../errors.ts";
 import { formatAt } from "../wire/frontend.ts";
-import type { Output } from "../wire/output.ts";
-import { SHORTCUTS } from "./binary-shortcuts.ts";
+import type { Field, Output } from "../wire/output.ts";
+import { LONGEST_SHORTCUT, shortcutFor, writeShortcut } from "./binary-shortcuts.ts";
 import { binaryWriter, writeSized } from "./binary-values.ts";
+import { plainLines } from "./plain-lines.ts";
 import type { Row, Rows, RowWriter } from "./rows.ts";
 
 /** Below this a loop is quicker than a call of `copy`. */
@@ -37,10 +37,14 @@ export function sizedCells(
       throw new PostgresError(STATE.notSupported, "These rows were bound as binary, and cannot be read as text");
     return given < wanted ? binaryWriter(oid) : undefined;
   });
-  const shortcuts = rows.fields.map(({ oid }) => SHORTCUTS[typeWithOid(oid)?.name ?? ""]);
+  const { fields } = rows;
+  const shortcuts = fields.map(({ oid }, at) => (encoders[at] ? shortcutFor(oid) : 0));
+  const isQuick = encoders.every((encode, at) => !encode || shortcuts[at]);
+  const lines = isQuick ? plainLines(output, fields, type, shortcuts) : undefined;
   let head = prefix;
-  if (!prefix && !encoders.some(Boolean)) return (row) => writeAsGiven(output, row, type.charCodeAt(0));
-  return (row) => {
+  if (!prefix && !encoders.some(Boolean))
+    return Object.assign((row: Row) => writeAsGiven(output, row, type.charCodeAt(0)), { lines });
+  const write: RowWriter = (row) => {
     const { bytes, starts, ends } = row;
     output.begin(type);
     if (head) output.raw(head);
@@ -52,11 +56,20 @@ export function sizedCells(
       const encode = encoders[cell];
       if (start < 0) output.int32(-1);
       else if (!encode) append(output.int32(end - start), row, start, end);
-      else if (!shortcuts[cell]?.(bytes, start, end, output))
+      else if (!appendShortcut(output, shortcuts[cell] as number, bytes, start, end))
         writeSized(encode, bytes.toString("utf8", start, end), output);
     }
     output.end();
   };
+  write.lines = lines && ((given, most) => (head ? 0 : lines(given, most)));
+  return write;
+}
+
+function appendShortcut(output: Output, shortcut: number, bytes: Buffer, start: number, end: number): boolean {
+  output.reserve(4 + LONGEST_SHORTCUT);
+  const size = writeShortcut(shortcut, bytes, start, end, output.view, output.length + 4);
+  if (size > 0) output.int32(size).length += size;
+  return size > 0;
 }
 
 /** The common case, with room made once for the whole row. */
@@ -99,7 +112,7 @@ function copy({ bytes, view }: Row, start: number, end: number, output: Output, 
 }
 
 /** Writes a line of COPY's text or CSV of each. */
-export function copyLines(output: Output, options: CopyOptions): RowWriter {
+export function copyLines(output: Output, fields: readonly Field[], options: CopyOptions): RowWriter {
   const [delimiter, quote, escaping] = [options.delimiter, options.quote, options.escape].map((each) =>
     each.charCodeAt(0),
   ) as [number, number, number];
@@ -141,7 +154,7 @@ export function copyLines(output: Output, options: CopyOptions): RowWriter {
   const writeCell = options.format === "csv" ? writeCsv : writeText;
   const isUsualCsv =
     options.format === "csv" && !options.quotesAll && options.delimiter + options.quote + options.null === ',"';
-  return (row) => {
+  const write: RowWriter = (row) => {
     const { starts, ends } = row;
     const needsNoQuotes = isUsualCsv && row.isPlain && starts.length > 1;
     output.begin("d");
@@ -154,4 +167,6 @@ export function copyLines(output: Output, options: CopyOptions): RowWriter {
     }
     output.byte(NEWLINE).end();
   };
+  if (isUsualCsv && fields.length > 1) write.lines = plainLines(output, fields, "d");
+  return write;
 }

@@ -13,7 +13,22 @@ export interface Row {
   readonly ends: Int32Array;
 }
 
-export type RowWriter = (row: Row) => void;
+/** Whole lines of the engine's CSV, from `at` to `end`. Four more bytes can be read after that. */
+export interface Lines {
+  readonly bytes: Buffer;
+  readonly view: DataView;
+  at: number;
+  readonly end: number;
+}
+
+/** Writes up to `most` rows, moves `at` past them and tells how many. It stops before one with a quote or an unusual value. */
+export type LinesWriter = (lines: Lines, most: number) => number;
+
+export interface RowWriter {
+  (row: Row): void;
+  /** A quicker way for the same. */
+  lines?: LinesWriter;
+}
 
 /** A result that is read once, from front to back. */
 export interface Rows {

@@ -147,7 +147,7 @@ export class Session {
       const more = await rows.next(write, most - count);
       if (more === 0) break;
       count += more;
-      if (this.#channel.output.length >= FLUSH_BYTES) await this.#channel.flush();
+      if (this.#channel.output.length >= FLUSH_BYTES) await this.#channel.flush(true);
     }
     return count;
   }
@@ -230,12 +230,14 @@ export class Session {
     const format = Number(options.format === "binary");
     const rows = await this.#queries.run(query, new Portal({ command: query, bytes: 0, oids: [] }, values, [format]));
     try {
-      const write = format ? sizedCells(output, rows, [format], "d", COPY_SIGNATURE) : copyLines(output, options);
+      const write = format
+        ? sizedCells(output, rows, [format], "d", COPY_SIGNATURE)
+        : copyLines(output, rows.fields, options);
       output.begin("H").byte(format).int16(rows.fields.length);
       for (const _ of rows.fields) output.int16(format);
       output.end();
       const header = options.header ? [rows.fields.map(({ name }) => name)] : [];
-      await listedRows(rows.fields, header).next(copyLines(output, { ...options, quotesAll: false }), 1);
+      await listedRows(rows.fields, header).next(copyLines(output, rows.fields, { ...options, quotesAll: false }), 1);
       const count = await this.#send(rows, write, ALL);
       if (format)
         output

@@ -48,9 +48,14 @@ export class Channel {
   }
 
   /** Ends when the socket has room for more. */
-  async flush(): Promise<void> {
+  async flush(isMoreComing = false): Promise<void> {
     if (this.output.length === 0) return;
     const bytes = this.output.take();
+    await this.#write(bytes);
+    if (isMoreComing && !this.signal.aborted && this.#socket.writableLength === 0) this.output.reuse(bytes);
+  }
+
+  async #write(bytes: Buffer): Promise<void> {
     if (this.signal.aborted || this.#socket.write(bytes)) return;
     // The socket's timer starts again whenever some of a write has left.
     this.#socket.setTimeout(this.#stallTime);

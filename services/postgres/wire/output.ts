@@ -2,6 +2,8 @@ import type { PostgresError } from "../errors.ts";
 import { formatAt } from "./frontend.ts";
 
 const FIRST_SIZE = 4096;
+/** Beyond the sizes that Node cuts from a shared pool. */
+const LONG_PART = 64 * 1024;
 
 /** A column of a result. */
 export interface Field {
@@ -44,6 +46,13 @@ export class Output {
     this.view = viewOf(this.bytes);
     this.length = 0;
     return taken;
+  }
+
+  /** Takes back what `take` gave, once it has left. In a long result, fresh memory would cost as much as the writing. */
+  reuse(taken: Buffer): void {
+    if (this.length > 0 || taken.length < LONG_PART) return;
+    this.bytes = Buffer.from(taken.buffer as ArrayBuffer);
+    this.view = viewOf(this.bytes);
   }
 
   begin(type: string): this {
