@@ -10,6 +10,7 @@ import { surveyLists } from "./emit/list-survey.ts";
 import { finalStatement, weighedStatement } from "./emit/statement.ts";
 import { toSteps } from "./emit/steps.ts";
 import { type DescribedColumn, Planner } from "./planner.ts";
+import { withRepeatedNames } from "./postgres/stars.ts";
 import { type Division, divide, undivided } from "./pushdown/fetches.ts";
 import { fileSizes, joinedInPlace } from "./pushdown/in-place.ts";
 import type { Operator } from "./pushdown/plan.ts";
@@ -65,7 +66,7 @@ export async function describeStatement(
     (await planNarrow(bound, compilation)) ?? (await plan(bound, compilation));
   if (bound.refusal) throw bound.refusal;
   checkColumnCount(described.length, session.settings.limits);
-  const columns = described.map(({ name, typeName, type }) => ({
+  const columns = withRepeatedNames(described, bound.resultNames).map(({ name, typeName, type }) => ({
     name: compilation.names.hideIn(name),
     typeName,
     type,

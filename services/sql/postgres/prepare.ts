@@ -8,13 +8,15 @@ import { parseWithFreeWords } from "./free-words.ts";
 import { sampleOf } from "./literals.ts";
 import { GIVES_ROWS } from "./rules/table.ts";
 import { SourceText } from "./source-text.ts";
-import { keepKeysAndValues, putJoinColumnsFirst } from "./table-shapes.ts";
+import { selectMembers } from "./table-shapes.ts";
 import { type PostgresType, typeNamed, typeWithOid } from "./types.ts";
 
 /** A statement of PostgreSQL's as DuckDB's tree, with its columns named and its parameters in place. */
 export interface Prepared {
   readonly root: Node;
   readonly source: SourceText;
+  /** Whether it may have JSON that PostgreSQL would print in a way of its own: `jsonb`, or what a function builds. */
+  readonly respellsJson: boolean;
   /** Whether the node stands for a parameter that has no value yet. */
   isSample(node: Node | undefined): node is Node;
   /** The node's place wants this type. The first such place decides for a parameter. */
@@ -33,8 +35,7 @@ export async function prepare({ parameters, facts }: PostgresDialect, compilatio
   const values = new Map<Node, Sql>();
   for (const node of descendants(root)) {
     dropSchemas(node);
-    await putJoinColumnsFirst(node, planner);
-    if (node.type === "TABLE_FUNCTION") await keepKeysAndValues(node, planner);
+    if (node.type === "TABLE_FUNCTION") await selectMembers(node, compilation);
     if (node.type === "TABLE_FUNCTION") await selectFrom(node, compilation);
     const fact = factAt(node, source, facts, query);
     if (fact) values.set(node, fact);
@@ -51,6 +52,7 @@ export async function prepare({ parameters, facts }: PostgresDialect, compilatio
   return {
     root,
     source,
+    respellsJson: source.hasWord(/^jsonb|^to_jsonb$|^json_(?:build|agg)/) || oids.includes(typeNamed("jsonb").oid),
     isSample: (node): node is Node => node !== undefined && samples.has(node),
     infer(node, type) {
       const at = samples.get(node);
@@ -94,7 +96,7 @@ async function selectFrom(table: Node, { planner }: Compilation): Promise<void> 
   if (!GIVES_ROWS.test(name) || table.with_ordinality === "WITH_ORDINALITY") return;
   const { alias, column_name_alias, query_location } = table;
   const subquery = (await planner.query(sql`FROM (SELECT 1)`)).from_table as Node;
-  const column = name.startsWith("json") ? "value" : alias || name;
+  const column = name.includes("_array_elements") ? "value" : alias || name;
   // Its children were listed before this change, so the call must stay the same object.
   (subquery.subquery as { node: Node }).node.select_list = [Object.assign(call, { alias: column, query_location })];
   replace(table, { ...subquery, column_name_alias });

@@ -51,6 +51,10 @@ export class SourceText {
     return token?.kind === "word" ? token.value : undefined;
   }
 
+  hasWord(pattern: RegExp): boolean {
+    return [...this.#tokens.values()].some(({ kind, value }) => kind === "word" && pattern.test(value));
+  }
+
   /** Whether a type was written as `char(n)`, which the parser reads as VARCHAR. */
   isFixedLength(type: Node): boolean {
     return this.#fixedLengths.has(ownLocation(type) ?? -1);

@@ -22,18 +22,19 @@ import { mayBeRepeated, overwrite, Rewriter } from "./rewriter.ts";
 import { expandRows, isRow } from "./row-comparisons.ts";
 import { castSql, castTarget } from "./rules/casts.ts";
 import { jsonValue } from "./rules/json-values.ts";
-import type { Operand, Operands, Rule } from "./rules/rule.ts";
+import type { Call, Operand, Operands, Rule } from "./rules/rule.ts";
 import { RULES } from "./rules/table.ts";
 import { QUANTIFIED } from "./source-text.ts";
 import { streamSeries } from "./table-shapes.ts";
-import { arrayOf, type Kind, type PostgresType, postgresTypeOf, typeNamed } from "./types.ts";
-import { type Scope, Typing } from "./typing.ts";
+import { arrayOf, type Kind, mismatchOf, type PostgresType, postgresTypeOf, typeNamed } from "./types.ts";
+import { NULL_TYPE, type Scope, Typing } from "./typing.ts";
 
 /** Their operands have one type, which a string literal among them takes. */
 const ALIKE = /^(?:greatest|least|nullif|array_cat|@>|<@|&&|[-+*/%]|mod|generate_series)$/;
 const COLLECTS = /^(?:array|string|jsonb?)_agg$/;
 const DROPPED_OFFSET =
   "A timestamp without time zone ignores the offset in a string, and the sources' are in UTC. Cast the string to timestamptz to keep it";
+const LITERAL_TYPES: Readonly<Record<string, string>> = { INTEGER: "INTEGER", NUMERIC: "DECIMAL", BOOLEAN: "BOOLEAN" };
 const INSTANTS: ReadonlySet<Kind> = new Set(["date", "timestamp", "timestamptz"]);
 
 /**
@@ -61,6 +62,9 @@ class Translation {
   readonly #compilation: Compilation;
   /** The operands of comparisons in a WHERE, whose exact type shows nowhere. */
   readonly #filtered = new WeakSet<Node>();
+  readonly #compared = new WeakMap<Node, Call["compared"]>();
+  /** What is known of a value from how it was made. */
+  readonly #traits = new WeakMap<Node, Pick<Operand, "isRespelled" | "isComplete">>();
   readonly #rewriter: Rewriter;
 
   constructor(typing: Typing, prepared: Prepared, compilation: Compilation) {
@@ -128,11 +132,20 @@ class Translation {
       if (array) return await this.#any(node, array, scope);
       const written = node.function_name === undefined ? undefined : this.#prepared.source.callName(node);
       const name = this.#operationOf(node);
+      this.#noteComparison(node, name);
       for (const child of childrenOf(node)) if (child !== node.qualified_name) await this.#visit(child, scope);
       await this.#rewrite(node, name ?? node.type, written);
     } catch (error) {
       throw error instanceof Refusal ? problemAt(this.#compilation.text, node, error.message) : error;
     }
+  }
+
+  #noteComparison(node: Node, name: string | undefined): void {
+    const operands = name === "~~" || name === "!~~" ? operandsOf(node) : comparedIn(node);
+    const [subject, second] = operands.filter(({ literal }) => !literal);
+    if (!subject || second) return;
+    const texts = operands.flatMap(({ literal }) => literal?.text ?? []);
+    this.#compared.set(subject, { texts, isOrdered: /THAN|BETWEEN/.test(node.type ?? "") });
   }
 
   /** The name of its rule. */
@@ -176,6 +189,9 @@ class Translation {
     if (name === "sum" && (await this.#typing.kindOf(operandsOf(node)[0] ?? node)) === "interval")
       return this.#sumIntervals(node);
     if (ALIKE.test(name ?? "")) await this.#unify(operandsOf(node), name);
+    const tested = name === "nullif" ? operandsOf(node) : [node.child, columnsOf(node.subquery?.node)[0]?.[0]];
+    if (tested.every((each) => each !== undefined && each !== null))
+      this.#checkComparable(tested, await this.#typesOf(tested));
     const rule = RULES.get(name);
     if (rule) await this.#apply(rule, node, name as string, written);
   }
@@ -198,8 +214,10 @@ class Translation {
       self: sql`$1`,
       written,
       isInWhere: this.#filtered.has(node),
+      compared: this.#compared.get(node),
     });
     await this.#rewriter.become(node, rewrite, [node, ...nodes]);
+    if (name === "->" || name === "#>") this.#traits.set(node, { isRespelled: operands[0]?.isRespelled });
   }
 
   async #operand(node: Node, position: number): Promise<Operand> {
@@ -211,6 +229,8 @@ class Translation {
       sql: sql`$${position}`,
       kind,
       type,
+      isRespelled: this.#prepared.respellsJson,
+      ...this.#traits.get(node),
       constant: isSame && kind !== "null" ? inner.literal?.text : undefined,
     };
   }
@@ -223,13 +243,16 @@ class Translation {
       return;
     if (isRow(child)) refuse("A cast of a row is not supported");
     this.#prepared.infer(child, target.type);
-    await this.#rewriter.become(node, castSql(await this.#operand(child, 1), target), [child]);
+    const from = await this.#operand(child, 1);
+    await this.#rewriter.become(node, castSql(from, target), [child]);
+    if (target.type.name === "json" && from.kind !== "json") this.#traits.set(node, { isRespelled: false });
+    if (target.type.kind === "numeric" && from.kind !== "numeric") this.#traits.set(node, { isComplete: true });
   }
 
   async #compare(operands: readonly Node[]): Promise<void> {
     await this.#unify(operands);
-    const types: string[] = [];
-    for (const operand of operands) types.push(operand.literal ? "" : await this.#typing.typeOf(operand));
+    const types = await this.#typesOf(operands);
+    this.#checkComparable(operands, types);
     if (types.includes("JSON")) refuse("Comparing JSON values is not supported. Compare what ->> gives");
     for (const [at, operand] of operands.entries()) {
       // DuckDB would bring the other side down to a real, and cannot compare nanoseconds with a zoned instant.
@@ -238,6 +261,22 @@ class Translation {
       if (types[at] === "TIMESTAMP WITH TIME ZONE" && types.includes("TIMESTAMP_NS"))
         await this.#rewriter.become(operand, sql`$1::TIMESTAMP`, [operand]);
     }
+  }
+
+  async #typesOf(operands: readonly Node[]): Promise<string[]> {
+    const types: string[] = [];
+    for (const operand of operands) types.push(operand.literal ? "" : await this.#typing.typeOf(operand));
+    return types;
+  }
+
+  /** `types` is empty for a literal. A string has the type of the others by now. */
+  #checkComparable(operands: readonly Node[], types: readonly string[]): void {
+    const known = operands.flatMap(({ literal }, at) => {
+      const type = literal ? LITERAL_TYPES[literal.kind] : types[at];
+      return type && type !== NULL_TYPE ? postgresTypeOf(type) : [];
+    });
+    const mismatch = mismatchOf(known);
+    if (mismatch) refuse(mismatch);
   }
 
   /** DuckDB would interpolate between decimals in their own scale. */

@@ -119,6 +119,24 @@ export function postgresTypeOf(type: string): PostgresType {
   return element.kind === "array" || element.kind === "json" ? typeNamed("json") : arrayOf(element);
 }
 
+const FAMILIES: Partial<Record<Kind, string>> = {
+  text: "text",
+  boolean: "boolean",
+  bytes: "bytes",
+  uuid: "uuid",
+  interval: "time",
+  time: "time",
+  ...{ whole: "number", numeric: "number", float: "number" },
+  ...{ date: "instant", timestamp: "instant", timestamptz: "instant" },
+};
+
+/** Why PostgreSQL has no comparison of these, where DuckDB would cast one to the other. */
+export function mismatchOf(types: readonly PostgresType[]): string | undefined {
+  const [first, ...others] = types.filter(({ kind }) => FAMILIES[kind]);
+  const other = first && others.find(({ kind }) => FAMILIES[kind] !== FAMILIES[first.kind]);
+  return other && `Cannot compare values of type ${first.title} and ${other.title}. Cast one of them`;
+}
+
 /** PostgreSQL's `atttypmod`. */
 export function modifierOf(type: string): number {
   const [, precision, scale] = /^DECIMAL\((\d+), ?(\d+)\)(?:\[\d*\])?$/.exec(type) ?? [];

@@ -5,6 +5,7 @@ import { athenaFor, athenaForColumns } from "../athena/needed.ts";
 import type { Compilation, SqlRequest } from "../compilation.ts";
 import { prepare } from "../postgres/prepare.ts";
 import { RULES } from "../postgres/rules/table.ts";
+import { settleNames } from "../postgres/settle-names.ts";
 import { translate } from "../postgres/translate.ts";
 import { expandSearches } from "../search/search-functions.ts";
 import { stopClock } from "../syntax/clock.ts";
@@ -28,6 +29,7 @@ import { takeMoments } from "./time-travel.ts";
 export interface Translated {
   /** To throw if the statement binds. */
   readonly refusal?: Error;
+  readonly resultNames?: readonly string[];
   readonly parameterOids?: readonly number[];
 }
 
@@ -56,6 +58,7 @@ export async function bind(
   const references = await bindReferences(root, catalog, { searches, moments, pipelines }, compilation);
   const bound = { root, references };
   joinDottedNames(bound);
+  const resultNames = prepared && (await settleNames(bound, compilation));
   if (!prepared) moveOffsetsToUtc(bound);
   for (const reference of references) await addMetadata(reference, bound, compilation);
   const bare = references.find(({ columns }) => columns.length === 0);
@@ -67,5 +70,5 @@ export async function bind(
   // The translation turns arrays into lists of literals, and gives literals their types. A zone moves them.
   if (prepared || zone) await shortenLists(root, compilation);
   await stopClock(root, queryTime(session.findings), planner, session.database);
-  return { ...bound, refusal, parameterOids: prepared?.parameterOids() };
+  return { ...bound, refusal, resultNames, parameterOids: prepared?.parameterOids() };
 }

@@ -107,6 +107,17 @@ test.each(DIFFERING)("the manual says that %s differs", async (text, ours, their
   expect([await sluice.texts(text), await real.texts(text)]).toEqual([[[ours]], [[theirs]]]);
 });
 
+test("every letter changes its case alike", async () => {
+  const changed = `SELECT n, upper(chr(n)), lower(chr(n)) FROM generate_series(1, 55295) n
+    WHERE upper(chr(n)) <> chr(n) OR lower(chr(n)) <> chr(n) ORDER BY n`;
+  const [ours, theirs] = [await sluice.texts(changed), await real.texts(changed)];
+  // PostgreSQL takes the letters from the machine's C library, whose Unicode may be older or newer.
+  const known = new Set(ours.map(([code]) => code).filter((code) => theirs.some(([other]) => other === code)));
+  const settled = (rows: typeof ours) => rows.filter(([code]) => Number(code) < 0x180 || known.has(code));
+  expect(known.size).toBeGreaterThan(2000);
+  expect(settled(ours)).toEqual(settled(theirs));
+});
+
 test("a type that the engine lacks is refused without advice to install it", async () => {
   await expect(sluice.query("SELECT '10.0.0.1'::inet")).rejects.toThrow(/"inet" is not available$/);
 });

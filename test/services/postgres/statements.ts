@@ -26,6 +26,36 @@ export const ANSWERED: Readonly<Record<string, readonly string[]>> = {
     SELECT DATE '0001-01-01' - 1, TIMESTAMP '2024-01-01 10:00:00+05', TIMESTAMPTZ '2024-01-01 10:00:00+05:30', TIMESTAMPTZ '2024-07-01 10:00 Europe/Paris'
     VALUES (1, 'a'), (2, NULL)
     TABLE customers ORDER BY 1`,
+  "names that repeat, and stars over joins": lines`
+    SELECT * FROM (SELECT 1 AS a, 2 AS a, 3, 4) t
+    SELECT * FROM (SELECT * FROM orders JOIN customers ON customer = customers.id) t ORDER BY 1
+    WITH t AS (SELECT count(*), count(paid), count(name) FROM orders) SELECT t.*, 1 FROM (SELECT * FROM t) t
+    SELECT a, c FROM (SELECT 1 AS a, 2 AS a, 3 AS c) t (a, b)
+    SELECT b FROM (SELECT 1 AS a, 2 AS a, 3 AS b) t UNION ALL SELECT 4 ORDER BY 1
+    SELECT * FROM (SELECT name, id FROM orders) o NATURAL JOIN customers ORDER BY id
+    SELECT * FROM (SELECT 1 AS x, 2 AS b, 3 AS a) l NATURAL FULL JOIN (SELECT 3 AS a, 4 AS y, 5 AS b) r ORDER BY b
+    SELECT * FROM (SELECT name, id FROM orders) o JOIN customers USING (id) JOIN (VALUES (1, 'x')) v (n, s) ON n = id
+    SELECT * FROM (SELECT name, customer, id FROM orders) o LEFT JOIN customers USING (id) JOIN (VALUES (1, 'x')) v (customer, s) USING (customer) ORDER BY id
+    SELECT * FROM (SELECT 0 AS z) z, (SELECT name, id FROM orders) o JOIN customers USING (id) ORDER BY 2`,
+  "capitals, and years before 1": lines`
+    SELECT upper('straße'), initcap('ßa ßb'), upper('ß') = 'ß', upper('ß') = 'ẞ', upper('aß') LIKE 'A_', upper('ß') < 'я', lower('ẞ')
+    SELECT extract(year FROM d), date_part('isoyear', d), extract(decade FROM d), extract(century FROM d), extract(millennium FROM d) FROM (SELECT DATE '0001-01-01' - n AS d FROM unnest(ARRAY[0, 1, 400, 3700, 4100, 40000]) n) t ORDER BY d
+    SELECT make_date(-44, 3, 15), extract(year FROM make_date(-1, 1, 1)) = -1, extract(year FROM INTERVAL '-1 year')
+    SELECT (DATE '0001-01-01' - 1)::text`,
+  "JSON as it was written": lines`
+    SELECT j ->> 'a', j ->> 'b', j ->> 'c', j ->> 'd', j ->> 'e', j ->> 'z', (j -> 'b')::text, j::text FROM (SELECT ' {"a": 1.50, "b": {"x" : [1e3, "]}\""]}, "c": 1, "c": 2, "d": 123456789012345678901234567890, "e": "\u00e9\n", "z": -0} '::json AS j) t
+    SELECT '{"a": 1, "\u0061": 2}'::json ->> 'a', '{"a": {"b": 1}, "a": {"b": 2.0}}'::json #>> '{a,b}', '[1.0, [2.50]]'::json #>> '{-1,0}', '[1.0]'::json ->> -1, '[1]'::json ->> -2, '5'::json ->> 0, ' 1.0 '::json #>> '{}'
+    SELECT '{"a": 1.50, "a": 2.50}'::jsonb ->> 'a', ('{"a": []}'::jsonb -> 'a')::text, '{"a": 1}'::json #>> '{NULL}', '{"0": 1}'::json ->> 0, '[1]'::json ->> '0'
+    SELECT * FROM json_array_elements_text('[1.50, {"a" : 1}, null, "x,y", []]')
+    SELECT * FROM json_each_text('{"bb": 1.50, "a": [1,  2], "bb": null}')
+    SELECT * FROM jsonb_each_text('{"bb": 1.50, "c": "x", "a": true, "bb": 2.0}')
+    SELECT * FROM jsonb_object_keys('{"bb": 1, "c": 2, "bb": 3}')
+    SELECT doc::json ->> 'n', count(*) FROM orders GROUP BY doc::json ->> 'n' ORDER BY 1
+    each doc::json ->> (SELECT 'a'), doc::json -> 'a' ->> 'b', doc::json ->> id`,
+  "matches that have one length": lines`
+    SELECT substring('http://www.a.b/c' FROM '^(?:https?://)?(?:www\.)?([^/]+)'), regexp_replace('  a  ', '^\s+|\s+$', '', 'g'), substring('<a><b>' FROM '<(.*?)>')
+    SELECT regexp_match('1.5 kB', '(\d+(?:\.\d+)?) ?(kB|MB)'), regexp_split_to_array('a, b;c', '\s*(,|;)\s*'), 'ab' ~ 'a|a.', substring('ab' FROM 'a.|a')
+    SELECT substring('x 10.0.0.255 y' FROM '(?:\d{1,3}\.){3}\d{1,3}'), regexp_replace('a/b/c.txt', '^.*/(.*)\.[^.]*$', '\1')`,
   "series, and the columns of a join": lines`
     SELECT c.id, g FROM customers c, generate_series(1, c.id, 2) g ORDER BY 1, 2
     SELECT c.id, (SELECT sum(g) FROM generate_series(c.id, 1, -1) g) FROM customers c ORDER BY 1
@@ -345,6 +375,20 @@ export const FAILING: readonly string[] = lines`
   SELECT FROM WHERE
   SELECT 'open
   SELECT '{1,2'::int[]
+  SELECT a FROM (SELECT 1 AS a, 2 AS a) t
+  WITH t AS (SELECT * FROM orders JOIN customers ON true) SELECT (SELECT t.id) FROM t
+  SELECT * FROM (SELECT 1 AS id, 2 AS id) t JOIN customers USING (id)
+  SELECT min(id) AS a, max(id) AS a FROM orders ORDER BY a
+  SELECT id FROM orders WHERE name = 1
+  SELECT id FROM orders WHERE id::text = id
+  SELECT id FROM orders WHERE id::text IN (1, 2.5)
+  SELECT id FROM orders WHERE id::text IN (SELECT id FROM customers)
+  SELECT id FROM orders WHERE id = ANY (ARRAY['1'::text])
+  SELECT id FROM orders WHERE day::text = day
+  SELECT id FROM orders WHERE paid = 1
+  each CASE id::text WHEN 1 THEN 2 END
+  each nullif(id::text, 1)
+  SELECT * FROM orders JOIN (SELECT * FROM customers) c (name, id) USING (id)
   SHOW nothing`;
 
 /** PostgreSQL answers these. Sluice cannot give the same, and so must refuse them. */
@@ -358,6 +402,26 @@ export const UNSUPPORTED: readonly string[] = lines`
   SELECT 123456789012345678901234567890123456789012345::numeric + 1
   SELECT * FROM (SELECT 1 AS a, 2 AS "A") t
   SELECT 5 # 3
+  SELECT to_char(DATE '0001-01-01' - 400, 'YYYY-MM-DD')
+  SELECT a_1 FROM (SELECT 1 AS a, 2 AS a, 3 AS a_1) t
+  SELECT row_to_json(t) FROM (SELECT 1 AS a, 2 AS a) t
+  SELECT (SELECT id FROM (SELECT 9 AS "ID") t) FROM orders
+  SELECT -id AS "ID" FROM orders ORDER BY id
+  SELECT * FROM (SELECT 1 AS "ID") t NATURAL JOIN customers
+  SELECT substring('ab' FROM 'a|a.')
+  SELECT substring('ab' FROM 'a?(?:ab)?')
+  SELECT regexp_match('a=1;b=2;', '(\w+)=(.*?);')
+  SELECT regexp_match('ab12', '(.*?)(\d+)')
+  SELECT regexp_match('ab', '(a|a.)(b?)')
+  each regexp_replace('ab', name || '|a.', '')
+  SELECT '{"b": 1, "a": 2}'::jsonb::text
+  SELECT '{"a": [1,2]}'::jsonb ->> 'a'
+  SELECT '{"a": 1e3}'::jsonb ->> 'a'
+  SELECT json_build_object('a', 1)::text
+  SELECT (repeat('[', 40) || repeat(']', 40))::json ->> 0
+  SELECT round(1 / 3.0, 18)
+  SELECT (9007199254740993 / 1.0)::bigint
+  SELECT avg(big)::numeric(30, 2) FROM orders
   SELECT format('%I', 'a b')
   each to_char(weight, '990.0')
   COPY orders TO STDOUT (FORMAT csv, FORCE_QUOTE (id))
@@ -373,6 +437,7 @@ export const UNSUPPORTED: readonly string[] = lines`
 /** PostgreSQL answers these too. Sluice lacks their syntax or their function, and says so with another SQLSTATE. */
 export const LACKING: readonly string[] = lines`
   SELECT 1 << 31
+  SELECT * FROM (SELECT 1 AS a) l NATURAL JOIN (SELECT 2 AS b) r
   SELECT DATE 'Jan 2, 2024'
   SELECT TIMESTAMP '01/02/2024 10:00'
   SELECT int4(2.5)
@@ -385,12 +450,7 @@ export const LACKING: readonly string[] = lines`
 /** The differences that the manual lists, with Sluice's answer and PostgreSQL's. */
 export const DIFFERING: readonly (readonly [string, string, string])[] = [
   ["SELECT 1 / 3.0", "0.3333333333333333", "0.33333333333333333333"],
-  ["SELECT upper('ß')", "ẞ", "ß"],
-  ["SELECT substring('ab' FROM 'a|a.')", "a", "ab"],
-  ["SELECT extract(year FROM DATE '0001-01-01' - 1)", "0", "-1"],
-  [`SELECT '{"a": 1.50}'::json ->> 'a'`, "1.5", "1.50"],
-  [`SELECT '{"a": {"b" : 1}}'::json ->> 'a'`, '{"b":1}', '{"b" : 1}'],
-  [`SELECT '{"a": 1, "a": 2}'::json ->> 'a'`, "1", "2"],
+  [`SELECT '{"b":1, "a":2}'::jsonb`, '{"b":1, "a":2}', '{"a": 2, "b": 1}'],
 ];
 
 /** With values for their parameters, which npm's pg sends as text without a type. */

@@ -4,7 +4,7 @@ import { refuse } from "../dialect.ts";
 import { literalSql } from "../literals.ts";
 import type { SourceText } from "../source-text.ts";
 import { arrayOf, itemTypeOf, knownType, type PostgresType, postgresTypeOf, typeNamed } from "../types.ts";
-import { asText, digitsSql, failsIf, isInexact, type Operand, type Rewrite } from "./rule.ts";
+import { asText, digitsSql, failsIf, isInexact, type Operand, type Rewrite, sureTo } from "./rule.ts";
 
 export interface CastTarget {
   readonly type: PostgresType;
@@ -45,7 +45,7 @@ export function castSql(from: Operand, { type, modifiers }: CastTarget): Rewrite
     return size === undefined ? sql`${asText(from)}::VARCHAR` : sql`left(${asText(from)}, ${size})`;
   if (type.kind === "numeric") {
     if (size === undefined) return literal === undefined ? unbounded(from) : literalSql(literal, type);
-    const digits = from.kind === "float" || isInexact(from) ? digitsSql(value, from.type) : value;
+    const digits = from.kind === "float" || isInexact(from) ? digitsSql(sureTo(scale, from), from.type) : value;
     return sql`${digits}::DECIMAL(${Math.min(size, 38)}, ${scale})`;
   }
   const plain = literal === undefined ? convertedSql(from, type) : literalSql(literal, type);
@@ -60,7 +60,7 @@ export function castSql(from: Operand, { type, modifiers }: CastTarget): Rewrite
 
 function convertedSql(from: Operand, type: PostgresType): Sql {
   const { sql: value, kind } = from;
-  if (type.kind === "whole" && isInexact(from)) return sql`round(${value})`;
+  if (type.kind === "whole" && isInexact(from)) return sql`round(${sureTo(0, from)})`;
   if (type.kind === "whole" && kind === "text")
     return failsIf(sql`regexp_matches(${value}, '[^\s\d+-]')`, `invalid input syntax for type ${type.title}`, value);
   if (type.kind === "boolean" && kind === "text")

@@ -1,96 +1,8 @@
-import { joinSql, type Sql, sql, text } from "../../../../connectors/contract/sql.ts";
-import { readArray } from "../array-text.ts";
+import { type Sql, sql } from "../../../../connectors/contract/sql.ts";
 import { refuse } from "../dialect.ts";
 import { itemTypeOf, postgresTypeOf } from "../types.ts";
-import { jsonItems, jsonValue } from "./json-values.ts";
-import {
-  ANY_NUMBER,
-  constantOf,
-  failsIf,
-  isText,
-  type Operand,
-  printed,
-  type Rule,
-  type Rules,
-  renamedTo,
-  rule,
-} from "./rule.ts";
+import { ANY_NUMBER, failsIf, type Operand, printed, type Rule, type Rules, renamedTo, rule } from "./rule.ts";
 import { joinedArrays } from "./strings.ts";
-
-/** A struct or a nested list is JSON to the client, so it takes JSON's operators. */
-function jsonOf({ sql: value, kind, type }: Operand): Sql {
-  return type === "JSON" ? value : kind === "json" || kind === "array" ? sql`to_json(${value})` : sql`${value}::JSON`;
-}
-
-/** A step of a JSON pointer, which serves as a key and as an index. */
-function stepSql({ sql: key, constant }: Pick<Operand, "sql" | "constant">): Sql {
-  if (constant === undefined) return sql`'/' || replace(replace(${key}, '~', '~0'), '/', '~1')`;
-  if (/^-\d+$/.test(constant)) refuse("A negative index is not supported in a path. Use -> for that step");
-  return text(`/${constant.replaceAll("~", "~0").replaceAll("/", "~1")}`);
-}
-
-function member(extract: Sql): Rule {
-  return rule(2, ([json, key]) => {
-    const index = sql`CASE WHEN ${key.sql} < 0 THEN '$[#' ELSE '$[' END || ${key.sql} || ']'`;
-    const path = !isText(key) ? index : /^-?\d+$/.test(key.constant ?? "") ? text(`$."${key.constant}"`) : stepSql(key);
-    return sql`${extract}(${jsonOf(json)}, ${path})`;
-  });
-}
-
-function atPath(extract: Sql): Rule {
-  return rule(2, ([json, path]) => {
-    const steps =
-      path.kind === "array"
-        ? undefined
-        : (readArray(constantOf(path, "A path")) ?? refuse(`malformed array literal: "${path.constant}"`));
-    const pointer = steps
-      ? joinSql(
-          [sql`''`, ...steps.map((step) => (step === null ? sql`NULL` : stepSql({ sql: sql``, constant: step })))],
-          sql`||`,
-        )
-      : sql`array_to_string(list_transform(${path.sql}, lambda step: ${stepSql({ sql: sql`step` })}), '')`;
-    return sql`${extract}(${jsonOf(json)}, coalesce(nullif(${pointer}, ''), '$'))`;
-  });
-}
-
-function alongPath(extract: Sql): Rule {
-  return rule(
-    [2, ANY_NUMBER[1]],
-    ([json, ...steps]) => sql`${extract}(${jsonOf(json)}, ${joinSql(steps.map(stepSql), sql`||`)})`,
-  );
-}
-
-function ofJsonArray(use: (json: Sql) => Sql): Rule {
-  return rule(1, ([json]) =>
-    use(failsIf(sql`json_type(${jsonOf(json)}) <> 'ARRAY'`, "The JSON value is not an array", jsonOf(json))),
-  );
-}
-
-const JSON_RULES: Rules = {
-  extract_path: alongPath(sql`json_extract`),
-  extract_path_text: alongPath(sql`json_extract_string`),
-  array_length: ofJsonArray((json) => sql`json_array_length(${json})::INTEGER`),
-  array_elements: ofJsonArray((json) => sql`unnest(json_extract(${json}, '$[*]'))`),
-  array_elements_text: ofJsonArray((json) => sql`unnest(json_extract_string(${json}, '$[*]'))`),
-  object_keys: rule(
-    1,
-    ([json]) =>
-      sql`unnest(json_keys(${failsIf(sql`json_type(${jsonOf(json)}) <> 'OBJECT'`, "The JSON value is not an object", jsonOf(json))}))`,
-  ),
-  typeof: rule(
-    1,
-    ([json]) =>
-      sql`regexp_replace(replace(lower(json_type(${jsonOf(json)})), 'varchar', 'string'), 'u?bigint|double', 'number')`,
-  ),
-  build_object: rule(
-    ANY_NUMBER,
-    (operands) => sql`json_object(${operands.map((each, at) => (at % 2 === 0 ? printed(each) : jsonValue(each)))})`,
-  ),
-  build_array: rule(ANY_NUMBER, (operands) => sql`json_array(${operands.map(jsonValue)})`),
-  agg: rule(1, ([{ type }], { self }) => sql`to_json(${jsonItems(self, type)})`, { renamed: "array_agg" }),
-};
-
-const toJson = rule(1, ([value]) => sql`to_json(${jsonValue(value)})`);
 
 /** An empty array has no dimension, and none here has a second. */
 function bound(value: (array: Sql) => Sql): Rule {
@@ -121,18 +33,6 @@ function splitSql([value, separator, nullText]: readonly Operand[]): Sql {
 }
 
 export const COLLECTION_RULES: Rules = {
-  "->": member(sql`json_extract`),
-  "->>": member(sql`json_extract_string`),
-  "#>": atPath(sql`json_extract`),
-  "#>>": atPath(sql`json_extract_string`),
-  ...Object.fromEntries(
-    Object.entries(JSON_RULES).flatMap(([name, each]) => ["json", "jsonb"].map((type) => [`${type}_${name}`, each])),
-  ),
-  to_json: toJson,
-  to_jsonb: toJson,
-  row_to_json: toJson,
-  array_to_json: toJson,
-
   // PostgreSQL has nothing before the first item, where DuckDB counts from the end.
   ARRAY_EXTRACT: rule(2, ([array, place], { self }) =>
     array.kind !== "array" || Number(place.constant) >= 0

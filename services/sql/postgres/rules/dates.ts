@@ -2,7 +2,7 @@ import { joinSql, type Sql, sql, text } from "../../../../connectors/contract/sq
 import { refuse } from "../dialect.ts";
 import { formatInstant, parseInstant } from "./date-formats.ts";
 import { formatNumber, parseNumber } from "./number-formats.ts";
-import { constantOf, type Operand, type Rules, renamedTo, rule } from "./rule.ts";
+import { constantOf, failsIf, type Operand, type Rules, rule } from "./rule.ts";
 
 /** By the other spellings of each. */
 const UNITS: ReadonlyMap<string, string> = new Map(
@@ -55,6 +55,12 @@ function fractionalField(unit: string, { sql: value, kind }: Operand): Sql | und
   return scaled(sql`(epoch_us(${value})${ofYears})`, sql`0.000001`);
 }
 
+/** To DuckDB the year before 1 is 0, and to PostgreSQL it is -1. */
+function withoutYearZero(unit: string, counted: Sql, value: Sql): Sql {
+  if (unit === "decade") return sql`floor(date_part('year', ${value}) / 10)::BIGINT`;
+  return unit === "year" || unit === "isoyear" ? sql`(${counted} - (${counted} <= 0)::BIGINT)` : counted;
+}
+
 /** ICU reads `UTC+2` with the other sign, and gives `EST` and its like other rules. */
 function checkZone({ constant }: Operand): void {
   if (constant === undefined || /^(?:utc|gmt|z|zulu|[a-z]+\/[\w/+-]+)$/i.test(constant)) return;
@@ -78,9 +84,11 @@ export const DATE_RULES: Rules = {
   // The parser makes this of `extract` too, which gives a numeric in place of a float.
   date_part: rule(
     2,
-    ([field, value], { written, isInWhere }) => {
+    ([field, value], { written, isInWhere, compared }) => {
       const unit = unitOf(field, true);
-      const part = sql`date_part(${text(unit)}, ${value.sql})`;
+      const counted = sql`date_part(${text(unit)}, ${value.sql})`;
+      const isAlike = value.kind === "interval" || compared?.texts.every((each) => Number(each) >= 1);
+      const part = isAlike ? counted : withoutYearZero(unit, counted, value.sql);
       const exact = fractionalField(unit, value);
       if (written !== "extract") return sql`${unit === "epoch" ? part : (exact ?? part)}::DOUBLE`;
       return exact ?? (isInWhere ? part : sql`${part}::DECIMAL(18, 0)`);
@@ -127,7 +135,15 @@ export const DATE_RULES: Rules = {
       takes: ["timestamp", "timestamp"],
     },
   ),
-  make_date: renamedTo("make_date", ["int4", "int4", "int4"]),
+  make_date: rule(
+    3,
+    ([year, month, day], { self }) => {
+      if (Number(year.constant) > 0) return self;
+      const date = sql`make_date(${year.sql} + (${year.sql} < 0)::INTEGER, ${month.sql}, ${day.sql})`;
+      return sql`CASE WHEN ${year.sql} = 0 THEN error('date field value out of range') ELSE ${date} END`;
+    },
+    { takes: ["int4", "int4", "int4"] },
+  ),
   make_interval: rule([0, 7], (operands) => {
     const names = Object.keys(INTERVAL_PARTS);
     const parts = operands.map(({ sql: count, name }, at) => {
@@ -138,13 +154,16 @@ export const DATE_RULES: Rules = {
   }),
   statement_timestamp: now,
   clock_timestamp: now,
-  to_char: rule(2, ([value, format]) => {
+  to_char: rule(2, ([value, format], { compared }) => {
     const picture = constantOf(format, "The format of to_char");
     if (value.kind === "whole" || value.kind === "numeric" || value.kind === "float")
       return formatNumber(value, picture);
     if (value.kind === "interval") refuse("to_char is not supported for an interval");
     const instant = value.kind === "time" ? sql`(DATE '2000-01-01' + ${value.sql})` : sql`${value.sql}::TIMESTAMP`;
-    return formatInstant(instant, picture, value.kind !== "timestamp");
+    const written = formatInstant(instant, picture, value.kind !== "timestamp");
+    return compared
+      ? written
+      : failsIf(sql`year(${instant}) < 1`, "to_char is not supported before the year 1", written);
   }),
   to_number: rule(2, ([value, format]) => parseNumber(value.sql, constantOf(format, "The format of to_number"))),
   to_timestamp: rule([1, 2], ([value, format]) =>

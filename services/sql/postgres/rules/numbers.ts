@@ -13,6 +13,7 @@ import {
   type Rules,
   renamedTo,
   rule,
+  sureTo,
 } from "./rule.ts";
 
 /** PostgreSQL has no such narrow or unsigned types, in which DuckDB would overflow early. */
@@ -112,9 +113,10 @@ function toPlaces(name: Sql): Rule {
     if (count === undefined) return denoised(sql`${name}(${value.sql}::DOUBLE, ${places.sql}::INTEGER)`);
     if (count > 30) refuse("More than 30 decimal places are not supported");
     const result = sql`DECIMAL(38, ${Math.max(count, 0)})`;
-    if (isFloat && name === "round" && count >= 0) return sql`${digitsSql(value.sql, value.type)}::${result}`;
+    if (isFloat && name === "round" && count >= 0)
+      return sql`${digitsSql(sureTo(count, value), value.type)}::${result}`;
     const exact = isFloat
-      ? sql`${digitsSql(value.sql, value.type)}::DECIMAL(38, ${Math.max(count + 1, 18)})`
+      ? sql`${digitsSql(sureTo(count, value), value.type)}::DECIMAL(38, ${Math.max(count + 1, 18)})`
       : value.sql;
     return sql`${name}(${exact}, ${count})::${result}`;
   };

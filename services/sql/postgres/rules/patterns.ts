@@ -1,5 +1,6 @@
 import { type Sql, sql, text } from "../../../../connectors/contract/sql.ts";
 import { refuse } from "../dialect.ts";
+import { matchesAlike } from "./match-length.ts";
 import { constantOf, isText, type Operand, type Rule, type Rules, rule } from "./rule.ts";
 
 /** PostgreSQL's classes know all of Unicode, and RE2's only ASCII. */
@@ -21,6 +22,9 @@ const ESCAPES: Readonly<Record<string, string>> = {
 };
 const PIECE = /\\u[\da-fA-F]{4}|\\[\s\S]|\[:\w+:\]|\[\^?\]?|[\s\S]/gu;
 
+/** Whether it matters only that there is a match, or also where it ends, or also where its groups do. */
+type Use = "test" | "match" | "groups";
+
 interface Regex {
   readonly pattern: Sql;
   readonly groups: number;
@@ -41,7 +45,7 @@ function longestFirst(written: string): string {
 }
 
 /** One of PostgreSQL's regular expressions for RE2, which refuses back references and lookarounds itself. */
-function regexOf(written: string, flags = ""): Regex {
+function regexOf(written: string, flags = "", use: Use = "test"): Regex {
   const unknown = /[^gic]/.exec(flags)?.[0];
   if (unknown) refuse(`The flag [${unknown}] of a regular expression is not supported`);
   if (/^\(\?[a-z]*[a-hj-z]/.test(written)) refuse("Of the options in a regular expression, only (?i) is supported");
@@ -62,18 +66,28 @@ function regexOf(written: string, flags = ""): Regex {
   });
   // There a dot matches a line break too.
   const options = `${flags.lastIndexOf("i") > flags.lastIndexOf("c") ? "i" : ""}${hasDot ? "s" : ""}`;
+  if (
+    use !== "test" &&
+    !matchesAlike(pattern, options.includes("i") || pattern.startsWith("(?i)"), use === "groups" && groups > 0)
+  )
+    refuse(
+      "A regular expression that can match at one place in several lengths is not supported here. Put longer alternatives first, and write [^x]* for .*?",
+    );
   return { pattern: text(options ? `(?${options})${pattern}` : pattern), groups };
 }
 
-function constantRegex(pattern: Operand, flags?: Operand): Regex {
-  return regexOf(constantOf(pattern, "This regular expression"), flags && constantOf(flags, "A flag"));
+function constantRegex(pattern: Operand, flags?: Operand, use: Use = "groups"): Regex {
+  return regexOf(constantOf(pattern, "This regular expression"), flags && constantOf(flags, "A flag"), use);
 }
 
 /** A pattern from a column cannot be translated, so one that would read differently fails. */
-function anyRegex(pattern: Operand, flags?: Operand): Sql {
-  if (pattern.constant !== undefined) return constantRegex(pattern, flags).pattern;
-  const differs = sql`regexp_matches(${pattern.sql}, '\\[bBwW]|\[:')`;
-  const problem = text("\\b, \\w and named classes are supported only in a constant regular expression");
+function anyRegex(pattern: Operand, flags?: Operand, use: Use = "match"): Sql {
+  if (pattern.constant !== undefined) return constantRegex(pattern, flags, use).pattern;
+  const choices = use === "test" ? "" : String.raw`|\||[*+?}]\?|\)[*+?{]`;
+  const differs = sql`regexp_matches(${pattern.sql}, ${text(String.raw`\\[bBwW]|\[:${choices}`)})`;
+  const problem = text(
+    "\\b, \\w, named classes and choices of length are supported only in a constant regular expression",
+  );
   return sql`CASE WHEN ${differs} THEN error(${problem}) ELSE ${regexOf("(?:.){0}", flags && constantOf(flags, "A flag")).pattern} || ${pattern.sql} END`;
 }
 
@@ -139,11 +153,11 @@ export const PATTERN_RULES: Rules = {
   ),
   regexp_like: rule(
     [2, 3],
-    ([value, pattern, flags]) => sql`regexp_matches(${value.sql}, ${anyRegex(pattern, flags)})`,
+    ([value, pattern, flags]) => sql`regexp_matches(${value.sql}, ${anyRegex(pattern, flags, "test")})`,
   ),
   // The parser makes this of `~` too.
   regexp_matches: rule([2, 3], ([value, pattern, flags], { written }) => {
-    if (written === undefined) return sql`regexp_matches(${value.sql}, ${anyRegex(pattern, flags)})`;
+    if (written === undefined) return sql`regexp_matches(${value.sql}, ${anyRegex(pattern, flags, "test")})`;
     const regex = constantRegex(pattern, flags);
     const count = sql`len(regexp_extract_all(${value.sql}, ${regex.pattern}))`;
     const last = flags?.constant?.includes("g") ? count : sql`least(coalesce(${count}, 0), 1)`;
@@ -173,7 +187,8 @@ export const PATTERN_RULES: Rules = {
       next === "&" ? "\\0" : /[1-9\\]/.test(next) ? escaped : `\\${escaped}`,
     );
     const written = spelled === undefined ? sql`replace(${replacement.sql}, '\&', '\0')` : text(spelled);
-    return sql`regexp_replace(${value.sql}, ${anyRegex(pattern, flags)}, ${written}, ${text(flags?.constant?.includes("g") ? "g" : "")})`;
+    const use = /\\[1-9]/.test(spelled ?? "\\1") ? "groups" : "match";
+    return sql`regexp_replace(${value.sql}, ${anyRegex(pattern, flags, use)}, ${written}, ${text(flags?.constant?.includes("g") ? "g" : "")})`;
   }),
   regexp_split_to_array: rule([2, 3], ([value, pattern, flags]) => split(value, pattern, flags)),
   regexp_split_to_table: rule([2, 3], ([value, pattern, flags]) => sql`unnest(${split(value, pattern, flags)})`),

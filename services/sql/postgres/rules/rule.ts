@@ -14,6 +14,10 @@ export interface Operand {
   readonly constant?: string;
   /** Of a named argument. */
   readonly name?: string;
+  /** If it is JSON, PostgreSQL may print it in a way of its own. */
+  readonly isRespelled?: boolean;
+  /** A numeric that has no digits beyond those of its DOUBLE, as one that was cast from a float. */
+  readonly isComplete?: boolean;
 }
 
 /** `numeric` says that a DOUBLE result stands for a numeric. Undefined leaves the call as it is. */
@@ -28,6 +32,8 @@ export interface Call {
   /** The name that it was written with. */
   readonly written: string | undefined;
   readonly isInWhere: boolean;
+  /** Set if its value is only compared with these literals. A call that is left as it is there keeps its pushdown. */
+  readonly compared?: { readonly texts: readonly string[]; readonly isOrdered: boolean };
 }
 
 /** How a function or an operator of PostgreSQL is said in DuckDB's SQL. */
@@ -84,10 +90,31 @@ export function denoised(value: Sql): Rewrite {
   return { numeric: sql`${digitsSql(value)}::DOUBLE` };
 }
 
+/** The text of JSON, unless PostgreSQL may have sorted, spaced or spelled it otherwise. */
+export function spelledAlike(json: Sql, isRespelled: boolean | undefined): Sql {
+  const differs = sql`regexp_matches(${json}, '(?s)^\s|\s$|^\{[^}]|^\[.*[\s,{\\eE]|^".*\\[u/]|^-0[.0]*$|^[\d.-]+[eE]')`;
+  const problem =
+    "The text of an object, an array or an exponent is not supported in a statement that uses jsonb or builds JSON. Keep it as JSON, or use json";
+  return isRespelled ? failsIf(differs, problem, json) : json;
+}
+
+/** For a numeric that a DOUBLE holds, and that is about to be shown with exactly so many decimal places. */
+export function sureTo(places: number, operand: Operand): Sql {
+  if (!isInexact(operand) || operand.isComplete) return operand.sql;
+  const problem =
+    "More than 15 digits of a quotient or an average are not supported. Ask for fewer, or cast it to float8";
+  return sql`invoke(lambda number: ${failsIf(sql`abs(number) >= ${text(`1e${15 - places}`)}::DOUBLE`, problem, sql`number`)}, ${operand.sql})`;
+}
+
 /** As the type's output function prints it. */
 export function printed(operand: Operand): Sql {
   if (isText(operand)) return operand.sql;
-  if (operand.kind === "json") return sql`to_json(${operand.sql})::VARCHAR`;
+  if (operand.kind === "json") {
+    const json = operand.type === "JSON" ? operand.sql : sql`to_json(${operand.sql})`;
+    return operand.isRespelled
+      ? sql`invoke(lambda json: ${spelledAlike(sql`json`, true)}, ${json}::VARCHAR)`
+      : sql`${json}::VARCHAR`;
+  }
   if (!isInexact(operand)) return textSql(operand.sql, operand.type);
   return sql`rtrim(rtrim(${digitsSql(operand.sql)}::DECIMAL(38, 18)::VARCHAR, '0'), '.')`;
 }

@@ -52,6 +52,12 @@ function padding(name: Sql): Rule {
   return rule([2, 3], rewrite, { takes: ["text", "int4", "text"] });
 }
 
+/** DuckDB would make ß a capital. */
+function upperSql(value: Sql): Sql {
+  const parts = sql`list_transform(string_split(${value}, 'ß'), lambda part: upper(part))`;
+  return sql`CASE WHEN contains(${value}, 'ß') THEN array_to_string(${parts}, 'ß') ELSE upper(${value}) END`;
+}
+
 function quotedLiteral(value: Sql): Sql {
   const quoted = sql`'''' || replace(replace(${value}, '''', ''''''), '\', '\\') || ''''`;
   return sql`CASE WHEN contains(${value}, '\') THEN 'E' ELSE '' END || ${quoted}`;
@@ -173,9 +179,13 @@ export const STRING_RULES: Rules = {
     ([{ sql: value }]) =>
       sql`CASE WHEN ${value} <> '' THEN array_to_string(list_reverse(string_split(${value}, '')), '') ELSE ${value} END`,
   ),
+  upper: rule(1, ([value], { compared }) => {
+    const telling = compared?.isOrdered ? /[ß-ẞ]/ : /[ßẞ]/;
+    return compared?.texts.some((each) => telling.test(each)) === false ? undefined : upperSql(value.sql);
+  }),
   initcap: rule(1, ([{ sql: value }]) => {
     const words = sql`regexp_extract_all(${value}, '[\pL\p{Nd}]+|[^\pL\p{Nd}]+')`;
-    return sql`CASE WHEN ${value} <> '' THEN array_to_string(list_transform(${words}, lambda word: upper(word[1]) || lower(word[2:])), '') ELSE ${value} END`;
+    return sql`CASE WHEN ${value} <> '' THEN array_to_string(list_transform(${words}, lambda word: ${upperSql(sql`word[1]`)} || lower(word[2:])), '') ELSE ${value} END`;
   }),
   split_part: rule(
     3,

@@ -2,6 +2,7 @@ import { refuse } from "../dialect.ts";
 import { QUANTIFIED } from "../source-text.ts";
 import { COLLECTION_RULES } from "./collections.ts";
 import { DATE_RULES } from "./dates.ts";
+import { JSON_RULES } from "./json.ts";
 import { NUMBER_RULES } from "./numbers.ts";
 import { PATTERN_RULES } from "./patterns.ts";
 import { ANY_NUMBER, type Rule, rule } from "./rule.ts";
@@ -25,7 +26,14 @@ const DIFFERENT = [
 
 /** By the name of a function or an operator. Any other means the same in both systems, or exists in only one. */
 export const RULES: ReadonlyMap<string | undefined, Rule> = new Map([
-  ...Object.entries({ ...NUMBER_RULES, ...STRING_RULES, ...PATTERN_RULES, ...DATE_RULES, ...COLLECTION_RULES }),
+  ...Object.entries({
+    ...NUMBER_RULES,
+    ...STRING_RULES,
+    ...PATTERN_RULES,
+    ...DATE_RULES,
+    ...COLLECTION_RULES,
+    ...JSON_RULES,
+  }),
   ...DIFFERENT.map((name): [string, Rule] => [
     name,
     rule(ANY_NUMBER, () => refuse(`The function [${name}] is not supported`)),
@@ -34,4 +42,4 @@ export const RULES: ReadonlyMap<string | undefined, Rule> = new Map([
 
 /** These give rows, and may stand in FROM too. */
 export const GIVES_ROWS =
-  /^(?:generate_series|regexp_matches|regexp_split_to_table|string_to_table|jsonb?_array_elements(?:_text)?)$/;
+  /^(?:generate_series|regexp_matches|regexp_split_to_table|string_to_table|jsonb?_(?:array_elements(?:_text)?|object_keys))$/;
