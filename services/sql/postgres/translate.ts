@@ -35,6 +35,7 @@ const COLLECTS = /^(?:array|string|jsonb?)_agg$/;
 const DROPPED_OFFSET =
   "A timestamp without time zone ignores the offset in a string, and the sources' are in UTC. Cast the string to timestamptz to keep it";
 const LITERAL_TYPES: Readonly<Record<string, string>> = { INTEGER: "INTEGER", NUMERIC: "DECIMAL", BOOLEAN: "BOOLEAN" };
+const NUMBERS: readonly Kind[] = ["whole", "numeric", "float"];
 const INSTANTS: ReadonlySet<Kind> = new Set(["date", "timestamp", "timestamptz"]);
 
 /**
@@ -359,7 +360,9 @@ class Translation {
   /** Gives the string literals among `nodes` the type of the others. */
   async #unify(nodes: readonly Node[], operator?: string): Promise<void> {
     if (!nodes.some(isUnknown)) return;
-    const typed = nodes.find(({ literal }) => literal?.kind !== "STRING" && literal?.kind !== "NULL_LITERAL");
+    const typed = await this.#widest(
+      nodes.filter(({ literal }) => literal?.kind !== "STRING" && literal?.kind !== "NULL_LITERAL"),
+    );
     if (!typed) return operator === "generate_series" ? this.#coerce(nodes, typeNamed("int4")) : undefined;
     const [kind, stored] = [await this.#typing.kindOf(typed), await this.#typing.typeOf(typed)];
     if (kind === "null") return;
@@ -371,6 +374,15 @@ class Translation {
     if (INSTANTS.has(kind) && operator === "+") return this.#coerce(nodes, typeNamed("interval"));
     if (kind === "interval" && (operator === "*" || operator === "/")) return this.#coerce(nodes, typeNamed("float8"));
     return this.#coerce(nodes, stored === "TIMESTAMP_NS" ? { ...type, stored: printedByDuckDb(stored) } : type);
+  }
+
+  /** The first, unless it is a number and another is of a wider kind. */
+  async #widest([first, ...others]: readonly Node[]): Promise<Node | undefined> {
+    const rankOf = async (node: Node): Promise<number> => NUMBERS.indexOf(await this.#typing.kindOf(node));
+    if (!first || others.length === 0 || (await rankOf(first)) < 0) return first;
+    let widest = first;
+    for (const other of others) if (!other.literal && (await rankOf(other)) > (await rankOf(widest))) widest = other;
+    return widest;
   }
 
   async #coerce(nodes: readonly (Node | null | undefined)[], type: PostgresType): Promise<void> {

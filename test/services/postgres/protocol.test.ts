@@ -25,6 +25,13 @@ const run = (text: string, values: Buffer[] = [], format = 0, oids: number[] = [
   ...[parse("", text, oids), bind("", "", values, format), execute(""), SYNC],
 ];
 const IDS = "SELECT id FROM orders ORDER BY id";
+/** Mostly plain rows, with nulls, quotes and unusual values among them. */
+const MANY = `SELECT n, (n - 2000)::int2 AS a, (n - 2000) * 4600000000001 AS b, n % 3 = 0 AS c, nullif(n % 7, 0) AS d,
+  CASE n % 97 WHEN 1 THEN 'NaN' WHEN 2 THEN 1e15 WHEN 3 THEN n::float8 / 7 WHEN 4 THEN 1e-7 ELSE (n - 50)::float8 / 8 END AS e,
+  CASE WHEN n % 89 = 0 THEN 'infinity' ELSE DATE '1890-01-01' + 37 * n END AS f,
+  TIMESTAMP '1700-01-01' + n * INTERVAL '53 days 1 hour 0.00125 seconds' AS g,
+  CASE n % 53 WHEN 1 THEN '' WHEN 2 THEN 'a,"b"' WHEN 3 THEN chr(10) WHEN 4 THEN chr(13) WHEN 5 THEN NULL ELSE repeat('é-', n % 41) END AS h
+  FROM generate_series(1, 4000) n ORDER BY n`;
 const VALUES = String.raw`SELECT 0::numeric, -0.00012::numeric, 10000.5::numeric, 12345678901234567890123456789.123456789, '\x00ff'::bytea,
   TIME '23:59:59.000001', INTERVAL '-1 year 2 mons -3 days 04:05:06.7', TIMESTAMPTZ '1900-01-01 00:00:01+00', 'infinity'::date,
   '-infinity'::timestamp, DATE '0001-01-01' - 400, TIMESTAMP '12345-06-07 08:09:10', 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'::uuid,
@@ -111,6 +118,11 @@ const CONVERSATIONS: Record<string, Buffer[][]> = {
     "COPY (SELECT * FROM orders ORDER BY id) TO STDOUT (FORMAT binary)",
     "COPY (SELECT id FROM orders WHERE false) TO STDOUT (FORMAT binary)",
   ].map((text) => [query(text)]),
+  "rows of several chunks": [
+    ...["CSV", "BINARY"].map((format) => [query(`COPY (${MANY}) TO STDOUT ${format}`)]),
+    run(MANY),
+    [parse("", MANY, []), bind("", "", [], 1), execute("", 1000), execute("", 7), execute(""), SYNC],
+  ],
 };
 
 /** All its bytes, but of an error only the SQLSTATE, and of a column only the name, the type and the format. */
