@@ -1,9 +1,10 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parquetWriteBuffer } from "hyparquet-writer";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { readContainer } from "../../../connectors/iceberg/avro/container.ts";
 import { readRecords } from "../../../connectors/iceberg/avro/records.ts";
+import { LocalStore } from "../../../connectors/storage/local-store.ts";
 import { localLake } from "../../support/local-lake.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 import { DeltaWriter } from "../../tools/tables/delta-writer.ts";
@@ -34,6 +35,21 @@ async function table() {
     return body.values ?? body.rows;
   }
   return { folder, put, layout, rows, count: async () => (await rows("SELECT count(*) FROM t"))[0][0] };
+}
+
+const PAGE = 20;
+
+/** A local folder is listed all at once, so this cuts it into pages as S3 does. Gives the prefixes that are asked for. */
+function listInPages(): string[] {
+  const { list } = LocalStore.prototype;
+  const prefixes: string[] = [];
+  const spy = vi.spyOn(LocalStore.prototype, "list").mockImplementation(async function (request, ...rest) {
+    prefixes.push(request.prefix);
+    const { entries } = await list.call(this, request, ...rest);
+    return { entries: entries.slice(0, PAGE), truncated: entries.length > PAGE };
+  });
+  onTestFinished(() => spy.mockRestore());
+  return prefixes;
 }
 
 describe("Iceberg", () => {
@@ -127,17 +143,21 @@ describe("Iceberg", () => {
   });
 
   test.each([
-    ["v1701803553322000000", "v1701803999001000000"],
-    ["v1701803553", "v1701803999"],
-    ["v00009-a", "v00010-b"],
-    ["v9", "v10"],
-  ])("in a folder of many pages, %s is followed by %s", async (older, newer) => {
+    ["v1701803553322000000", "v1701803999001000000", true],
+    ["v1701803553", "v1701803999", true],
+    ["v00009-a", "v00010-b", false],
+    ["00009-a", "00010-b", false],
+    ["v9", "v10", false],
+  ])("in a folder of many pages, %s is followed by %s", async (older, newer, listsAll) => {
+    const prefixes = listInPages();
     const { writer, append, save, count, put } = await iceberg();
     await save(older, await append(writer));
-    await Promise.all(times(1001, (at) => put(`metadata/${at}.stats`, "")));
+    await Promise.all(times(PAGE, (at) => put(`metadata/${at}.stats`, "")));
     expect(await count()).toBe(1);
-    await save(newer, await append(writer));
+    await save(newer, await append(writer), 10);
+    prefixes.length = 0;
     expect(await count()).toBe(2);
+    expect(prefixes.some((prefix) => prefix.endsWith("/metadata/"))).toBe(listsAll);
   });
 
   test.each([
@@ -146,10 +166,11 @@ describe("Iceberg", () => {
     ["00500-old", "v2"],
     ["v500", "00001-new"],
   ])("in a folder of many pages, %s is not read once %s has begun another table", async (older, newer) => {
+    listInPages();
     const { writer, layout, append, save, count, put } = await iceberg();
     await append(writer);
     await save(older, await append(writer), 10);
-    await Promise.all(times(1001, (at) => put(`metadata/snap-${at}.stats`, "")));
+    await Promise.all(times(PAGE, (at) => put(`metadata/snap-${at}.stats`, "")));
     expect(await count()).toBe(2);
     await save(newer, await append(new IcebergWriter(layout)), 20);
     await expect(count()).rejects.toThrow(new RegExp(`${older}.* or .*${newer}.* is the table's current`));
