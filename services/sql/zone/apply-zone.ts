@@ -78,7 +78,12 @@ async function athenaChanges(call: Node, use: ClockUse, { types, edits }: RuleCo
   if (use === "keeps") return [async () => edits.toWrittenClock(operand)];
   const type = await types.of(use === "gives" ? call : operand);
   if (!isTimestamp(type)) return [];
-  return [() => (use === "gives" ? edits.fromClock(call, type, type === "TIMESTAMP") : edits.toClock(operand, type))];
+  return [
+    () =>
+      use === "gives"
+        ? edits.fromClock(call, type, type === "TIMESTAMP" ? "foreign" : undefined)
+        : edits.toClock(operand, type),
+  ];
 }
 
 /** The value of a word or a call that tells today's date or the time of day. */

@@ -29,7 +29,7 @@ const sum: Rule = async (node, context) => {
   if (at < 0) {
     // A date plus an interval or a time.
     const isClock = found.includes("DATE") && (await types.of(node)) === "TIMESTAMP";
-    return isClock ? [() => edits.fromClock(node, "TIMESTAMP", true)] : [];
+    return isClock ? [() => edits.fromClock(node, "TIMESTAMP", "written")] : [];
   }
   const [instant, other, type] = [operands[at] as Node, operands[1 - at] as Node, found[at] as string];
   if (subtracts && found[1 - at] !== "INTERVAL" && (await types.of(node)) === "INTERVAL")
@@ -90,19 +90,21 @@ export async function series(call: Node, context: RuleContext, table?: Node): Pr
 
 const madeOfFields: Rule = async (node, { edits }) => {
   const type = functionName(node) === "make_timestamp" ? "TIMESTAMP" : ZONED_TIMESTAMP;
-  return operandsOf(node).length === 6 ? [() => edits.fromClock(node, type, type === "TIMESTAMP")] : [];
+  return operandsOf(node).length === 6
+    ? [() => edits.fromClock(node, type, type === "TIMESTAMP" ? "written" : undefined)]
+    : [];
 };
 
 /** A format with an offset gives a TIMESTAMPTZ, which is an instant already. */
 const strptime: Rule = async (node, { types, edits }) => {
   const type = await types.of(node);
-  return type === "TIMESTAMP" || type === "TIMESTAMP_NS" ? [() => edits.fromClock(node, type, true)] : [];
+  return type === "TIMESTAMP" || type === "TIMESTAMP_NS" ? [() => edits.fromClock(node, type, "written")] : [];
 };
 
 /** AT TIME ZONE names its own zone, so it means what it does in UTC. Only the clock that it gives is the request's. */
 export const atTimeZone: Rule = async (node, { types, edits }) => {
   const operand = operandsOf(node)[1] as Node;
-  if ((await types.of(node)) === "TIMESTAMP") return [() => edits.fromClock(node, "TIMESTAMP", true)];
+  if ((await types.of(node)) === "TIMESTAMP") return [() => edits.fromClock(node, "TIMESTAMP", "foreign")];
   return [async () => edits.toWrittenClock(operand)];
 };
 

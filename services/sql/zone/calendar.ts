@@ -108,7 +108,7 @@ const dateTrunc: Rule = async (node, context) => {
   if (!name || !instant) return [];
   const [type, unit] = [await types.of(instant), unitIn(name)];
   if (type === "DATE")
-    return (await types.of(node)) === "TIMESTAMP" ? [() => edits.fromClock(node, "TIMESTAMP", true)] : [];
+    return (await types.of(node)) === "TIMESTAMP" ? [() => edits.fromClock(node, "TIMESTAMP", "written")] : [];
   const step = unit === undefined ? undefined : stepOf(unit);
   if (!isTimestamp(type) || step === 0) return [];
   const body = ([value, given]: readonly [Sql, Sql, Sql], isForPlan: boolean): Sql => {
@@ -125,12 +125,12 @@ const dateTrunc: Rule = async (node, context) => {
     const typed = sql`cast_to_type(${start}, ${round(sampleOf(type))})`;
     return isForPlan ? bounded(typed, round, value, type, zone) : typed;
   };
-  return [onWrittenClock(node, instant, context, () => edits.call(node, body, [instant, name], step))];
+  return [onForeignClock(node, instant, context, () => edits.call(node, body, [instant, name], step))];
 };
 
 /** A call that rounds another zone's clock rounds it as it is. */
-function onWrittenClock(node: Node, operand: Node, { edits }: RuleContext, otherwise: Change): Change {
-  return () => (edits.toWrittenClock(operand) ? edits.fromClock(node, "TIMESTAMP", true) : otherwise());
+function onForeignClock(node: Node, operand: Node, { edits }: RuleContext, otherwise: Change): Change {
+  return () => (edits.toForeignClock(operand) ? edits.fromClock(node, "TIMESTAMP", "foreign") : otherwise());
 }
 
 const timeBucket: Rule = async (node, context) => {
@@ -160,7 +160,7 @@ const timeBucket: Rule = async (node, context) => {
     return asType(start, type === ZONED_TIMESTAMP ? type : "TIMESTAMP");
   };
   const change: Change = () => edits.call(node, body, [instant, width, ...(third ? [third] : [])], step);
-  return [third ? change : onWrittenClock(node, instant, context, change)];
+  return [third ? change : onForeignClock(node, instant, context, change)];
 };
 
 const difference: Rule = async (node, context) => {

@@ -109,9 +109,8 @@ export const writtenCast: Rule = async (node, context) => {
     return day ? [() => edits.become(child, text(day))] : [];
   }
   if (!isTimestamp(to)) return [];
-  if (from === "DATE") return [() => edits.fromClock(node, to, true)];
+  if (from === "DATE") return [() => edits.fromClock(node, to, to === "TIMESTAMP" ? "written" : undefined)];
   async function read(): Promise<void> {
-    const isClock = to === "TIMESTAMP" && written !== undefined && !/:\d\d(?:\.\d*)?\s*[a-z+-]/i.test(written);
     const clock = { ...node, child: { ...child } };
     const moved = written === undefined ? undefined : inUtc(written, zone);
     if (moved) await edits.become(child as Node, text(moved));
@@ -119,7 +118,7 @@ export const writtenCast: Rule = async (node, context) => {
       const attempt = node.try_cast ? sql`TRY` : sql``;
       await edits.call(node, ([value]) => sql`${attempt}(${fromTextSql(value, to, zone)})`, [child as Node]);
     }
-    if (isClock) edits.keepClock(node, clock);
+    if (to === "TIMESTAMP") edits.keepClock(node, { clock, origin: "written" });
   }
   return [read];
 };

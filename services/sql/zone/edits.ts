@@ -4,6 +4,7 @@ import { fixedOffset } from "../../../connectors/values/dates/zone.ts";
 import { once } from "../../../connectors/values/once.ts";
 import { fill, slot } from "../athena/templates.ts";
 import type { Compilation } from "../compilation.ts";
+import { problemAt } from "../syntax/problems.ts";
 import { descendants, functionName, type Node, operandsOf, replace } from "../syntax/tree.ts";
 import { clockSql, fromClockSql, nearSql } from "./clock-sql.ts";
 
@@ -11,6 +12,12 @@ const MACRO = "sluice_in_zone_";
 
 /** A macro's body. One for a plan may differ in its form, but not in its value. */
 type Body = (operands: readonly [Sql, Sql, Sql], isForPlan: boolean) => Sql;
+
+/** A clock that the statement spells out, or that it takes from another zone. */
+interface MadeClock {
+  readonly clock: Node;
+  readonly origin: "written" | "foreign";
+}
 
 /** The form for a plan has its operand twice, so a chain of them would double at each link. */
 const MOST_NESTED_FOR_PLAN = 2;
@@ -29,8 +36,8 @@ export function clockStepOf(node: Node): { operand: Node; millis: number; zone: 
 export class Edits {
   readonly zone: string;
   readonly #compilation: Compilation;
-  /** By an instant that was made from a clock, that clock. It may be one that the zone skips. */
-  readonly #clocks = new Map<Node, Node>();
+  /** By an instant that was made from a clock, that clock. */
+  readonly #clocks = new Map<Node, MadeClock>();
 
   constructor(zone: string, compilation: Compilation) {
     this.zone = zone;
@@ -73,13 +80,19 @@ export class Edits {
           .slice(0, 16),
     );
     const head = sql`CREATE OR REPLACE TEMP MACRO ${macro}(${slots}, sluice_step, sluice_zone) AS`;
-    if (planner.defineFunction(macro, sql`${head} ${plan}`)) await session.database.run(sql`${head} ${run}`);
+    if (planner.defineFunction(macro, sql`${head} ${plan}`)) {
+      // DuckDB works out the constants of a macro, such as a unit that does not exist.
+      await session.database.run(sql`${head} ${run}`).catch((error: Error) => {
+        const [, reason] = /^(?:Conversion|Binder|Invalid Input|Not implemented) Error: (.*)/.exec(error.message) ?? [];
+        throw reason ? problemAt(this.#compilation.text, node, reason) : error;
+      });
+    }
     await this.become(node, sql`${macro}(${slots}, ${step}, ${text(this.zone)})`, operands);
   }
 
   /** Turns an instant into its clock. */
   async toClock(node: Node, type: string, step = 0): Promise<void> {
-    if (this.toWrittenClock(node)) return;
+    if (this.toForeignClock(node)) return;
     const body: Body = ([instant], isForPlan) => {
       const clock = clockSql(instant, type, this.zone);
       return isForPlan && type === "TIMESTAMP_NS" ? nearSql(clock, instant) : clock;
@@ -89,27 +102,32 @@ export class Edits {
 
   /** The same only for an instant that was just made from a clock. Tells whether it was. */
   toWrittenClock(node: Node): boolean {
-    const clock = this.#clocks.get(node);
-    if (clock) replace(node, clock);
+    const made = this.#clocks.get(node);
+    if (made) replace(node, made.clock);
     return this.#clocks.delete(node);
   }
 
-  /** Turns a clock, or a date, into an instant of `type`. A `written` one is what the statement spells out as a clock. */
-  async fromClock(node: Node, type: string, isWritten = false): Promise<void> {
+  /** The same only for another zone's clock, which may show a time that this zone skips. */
+  toForeignClock(node: Node): boolean {
+    return this.#clocks.get(node)?.origin === "foreign" && this.toWrittenClock(node);
+  }
+
+  /** Turns a clock, or a date, into an instant of `type`. */
+  async fromClock(node: Node, type: string, origin?: MadeClock["origin"]): Promise<void> {
     const clock = { ...node };
     const body: Body = ([local], isForPlan) => {
       const instant = fromClockSql(type === "TIMESTAMP_NS" ? sql`${local}::TIMESTAMP_NS` : local, type, this.zone);
       return isForPlan && fixedOffset(this.zone) === undefined ? nearSql(instant, local) : instant;
     };
     await this.call(node, body, [node]);
-    if (isWritten) this.keepClock(node, clock);
+    if (origin) this.keepClock(node, { clock, origin });
   }
 
-  writtenClockOf(instant: Node): Node | undefined {
+  writtenClockOf(instant: Node): MadeClock | undefined {
     return this.#clocks.get(instant);
   }
 
-  keepClock(instant: Node, clock: Node): void {
+  keepClock(instant: Node, clock: MadeClock): void {
     this.#clocks.set(instant, clock);
   }
 }

@@ -198,6 +198,11 @@ describeS3("a REST catalog's tables", () => {
       expect(await rows(`SELECT sum(id) FROM ice:sales.orders AT (${at})`)).toEqual([[sum]]);
     });
 
+    it.each(["'2025-01-02 08:00'", "DATE '2025-01-02'"])("reads %s in the request's time zone", async (at) => {
+      const query = `SELECT sum(id) FROM ice:sales.orders AT (TIMESTAMP => ${at})`;
+      expect(await rows(query, { time_zone: "Asia/Tokyo" })).toEqual([[3]]);
+    });
+
     it("compares two versions, and takes a parameter", async () => {
       const query =
         "SELECT id FROM ice.sales.orders n ANTI JOIN ice.sales.orders o AT (VERSION => ?) USING (id) ORDER BY id";

@@ -115,6 +115,12 @@ describe("an answer", () => {
     expect([rows.length, left_out]).toEqual([1000, expect.stringContaining("more rows than these 1000.")]);
   });
 
+  test("is in the time zone that was asked for", async () => {
+    expect((await ask("SELECT epoch_ms(0)", { time_zone: "Asia/Tokyo" })).rows).toEqual([
+      ["1970-01-01T09:00:00.000+09:00"],
+    ]);
+  });
+
   test("to DESCRIBE or SHOW has rows too", async () => {
     expect((await ask("DESCRIBE orders")).rows.map(([name]) => name)).toEqual(["id", "total"]);
     expect((await ask("SHOW TABLES", { max_rows: 2 })).left_out).toContain("these 2.");

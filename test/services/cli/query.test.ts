@@ -39,6 +39,12 @@ describe.each([
     });
   });
 
+  test("runs SQL in a time zone", async () => {
+    const options = ["--format", "csv", "--time-zone", "Asia/Tokyo"];
+    const { stdout } = await runSluice(["query", ...target(), ...options, "SELECT epoch_ms(0) AS t"]);
+    expect(stdout).toBe("t\r\n1970-01-01T09:00:00.000+09:00\r\n");
+  });
+
   test("takes the query from standard input, gives a pipe JSON, and warns on standard error", async () => {
     const { stdout, stderr } = await runSluice(["query", ...target()], {
       input: "\ufeffFROM sales\r\n| STATS COUNT(*);\r\n",

@@ -78,6 +78,7 @@ test.each([
   [{ esql: "FROM orders | KEEP city | RENAME city AS v", filter: { term: { id: 9007199254740993n } } }, "Zürich"],
   [{ sql: "SELECT city AS v FROM orders WHERE id = $id", params: [{ id: 9007199254740993n }] }, "Zürich"],
   [{ sql: "SELECT (-9223372036854775808)::BIGINT AS v" }, -(2n ** 63n)],
+  [{ sql: "SELECT epoch_ms(0) AS v", settings: { time_zone: "Europe/Paris" } }, "1970-01-01T01:00:00.000+01:00"],
   [{ sql: "SELECT sum(id) AS v FROM orders" }, 9007199254740995n],
   [{ sql: "SELECT [1.50, 2]::DECIMAL(30, 2)[] AS v" }, ["1.50", "2.00"]],
   [{ sql: "SELECT {small: 1::BIGINT, large: 9007199254740993} AS v" }, { small: 1, large: 9007199254740993n }],

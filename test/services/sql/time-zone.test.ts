@@ -225,6 +225,9 @@ describeS3("SQL in a time zone", () =>
         Array(2).fill("2025-03-31T00:00:00.000+02:00"),
       ],
       ["[day_of_week(TIMESTAMP '2025-06-02'), to_unixtime(DATE '1970-01-01')]", [1, -3600]],
+      ["hour(TIMESTAMP '2025-03-30 02:30')", 3],
+      ["('2025-06-01' || ' 12:00')::TIMESTAMP AT TIME ZONE 'Asia/Tokyo'", "2025-06-01T05:00:00.000+02:00"],
+      ["hour(('2025-06-01' || ' 12:00Z')::TIMESTAMP)", 14],
       ["current_timezone()", "Europe/Berlin"],
       [
         "(SELECT list(range) FROM range(DATE '2025-03-30', DATE '2025-04-01', INTERVAL 1 DAY))",
@@ -235,6 +238,11 @@ describeS3("SQL in a time zone", () =>
       ["(SELECT count(*) FROM (SELECT DATE '2025-06-01' AS t) JOIN (SELECT TIMESTAMP '2025-06-01' AS u) ON t = u)", 1],
     ])("gives %s in Berlin", async (expression, expected) => {
       expect(await rows(`SELECT ${expression}`, "Europe/Berlin")).toEqual([[expected]]);
+    });
+
+    test("writes no offset as Z, as ES|QL and Athena do", async () => {
+      const query = "SELECT TIMESTAMP '2025-01-01', to_iso8601(from_unixtime(1735689600))";
+      expect(await rows(query, "Europe/London")).toEqual([Array(2).fill("2025-01-01T00:00:00.000Z")]);
     });
 
     test("tells today's date by the zone, but by UTC within a view", async () => {
@@ -327,6 +335,8 @@ describeS3("SQL in a time zone", () =>
 
     test("refuses what is no zone, and tells a statement's own error at its place", async () => {
       expect((await post("SELECT 1", "Mars/Olympus")).text).toContain("Invalid [time_zone] [Mars/Olympus]");
+      const { status, text } = await post("SELECT date_trunc('junk', ts) FROM cold", "Europe/Berlin");
+      expect([status, text]).toEqual([400, expect.stringContaining("junk")]);
       const joined = "FROM cold JOIN (SELECT ts AS day FROM hot) USING (day)";
       expect((await post(joined, "Europe/Berlin")).text).toContain("join a DATE to a timestamp with ON");
       const query = "SELECT hour(ts + INTERVAL 1 DAY), year(nope) FROM cold";

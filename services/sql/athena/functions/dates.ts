@@ -124,11 +124,9 @@ export const DATES: readonly AthenaFunction[] = [
     clock: ({ type }) => (type === ZONED_TIMESTAMP ? undefined : "reads"),
     toSql([time], call) {
       const offset = call.type !== ZONED_TIMESTAMP ? "" : call.zone ? "ZZ" : "'Z'";
-      return writtenSql(
-        time,
-        jodaParts(call.type === "DATE" ? "yyyy-MM-dd" : `yyyy-MM-dd'T'HH:mm:ss.SSS${offset}`),
-        call,
-      );
+      const pattern = call.type === "DATE" ? "yyyy-MM-dd" : `yyyy-MM-dd'T'HH:mm:ss.SSS${offset}`;
+      const written = writtenSql(time, jodaParts(pattern), call);
+      return offset === "ZZ" ? sql`replace(${written}, '+00:00', 'Z')` : written;
     },
   },
   {

@@ -42,7 +42,8 @@ describeS3("other people's queries", () => {
 
     const { id } = (await pay.send("POST", "/_query", { query: "FROM payroll" }, { prefer: "respond-async" })).body;
     for (const method of ["GET", "DELETE"]) {
-      for (const other of [colleague, ops]) expect((await other.send(method, `/_query/pending/${id}`)).status).toBe(410);
+      for (const other of [colleague, ops])
+        expect((await other.send(method, `/_query/pending/${id}`)).status).toBe(410);
     }
     expect((await pay.send("DELETE", `/_query/pending/${id}`)).status).toBe(200);
 
