@@ -2,6 +2,7 @@ import type { Settings } from "../../config/settings.ts";
 import { SluiceError } from "../contract/errors.ts";
 import type { HiveTable } from "../hive/hive-table.ts";
 import type { ObjectStore } from "../storage/object-store.ts";
+import { escapeLevel, unescapeLevel } from "../support/name-levels.ts";
 
 export interface TableId {
   /** Its levels, from the top. */
@@ -47,14 +48,14 @@ export interface CatalogHost {
   checkEndpoint(endpoint: URL, key: string): void;
 }
 
-/** Dots part the levels, so one inside a level is written `%2E`. No two tables then have one name. */
+/** No two tables have one name. */
 export function nameOf({ namespace, name }: TableId): string {
-  return [...namespace, name].map((level) => level.replace(/%(?=2E|25)/g, "%25").replaceAll(".", "%2E")).join(".");
+  return [...namespace, name].map(escapeLevel).join(".");
 }
 
 /** Undefined if `nameOf` gives that name to no table. */
 export function idOf(name: string): TableId | undefined {
-  const levels = name.split(".").map((level) => level.replace(/%2E|%25/g, decodeURIComponent));
+  const levels = name.split(".").map(unescapeLevel);
   const id = { namespace: levels.slice(0, -1), name: levels.at(-1) as string };
   // In a URL, a level of one or two dots would lead to another route.
   return levels.length > 1 && !levels.some((level) => /^\.{0,2}$/.test(level)) && nameOf(id) === name ? id : undefined;

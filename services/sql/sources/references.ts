@@ -2,6 +2,7 @@ import { type Moment, UnknownSourceError } from "../../../catalog/namespace.ts";
 import { sql } from "../../../connectors/contract/sql.ts";
 import type { Table } from "../../../connectors/contract/table.ts";
 import { folded } from "../../../connectors/support/folded.ts";
+import { escapeLevel } from "../../../connectors/support/name-levels.ts";
 import { suggestion } from "../../language/closest-names.ts";
 import type { Compilation } from "../compilation.ts";
 import { searchTables, type TableSearch } from "../search/table-search.ts";
@@ -146,7 +147,9 @@ async function findTables(
   const prefixed = `${node.alias}:${written}`;
   const isPrefixed = Buffer.from(text).subarray(ownLocation(node)).toString().startsWith(prefixed);
   const [source, ...rest] = path;
-  const dotted = rest.length > 0 ? [`${source}:${rest.join(".")}`] : [];
+  // In `ice.sales."a.b"` the last dot belongs to the table's name, and parts no levels.
+  const levels = rest.map((name, at) => (at > 0 && at === rest.length - 1 ? escapeLevel(name) : name));
+  const dotted = rest.length > 0 ? [`${source}:${levels.join(".")}`] : [];
   // `information_schema` has every table in the schema `public`.
   const inSchema = path.length <= 3 && folded(path.at(-2) ?? "") === "public" ? path.slice(-1) : [];
   const unprefixed = [...(catalog.prefersSchema ? inSchema : []), written, ...dotted, ...inSchema];

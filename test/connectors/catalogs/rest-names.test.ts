@@ -90,6 +90,8 @@ describeS3("a REST catalog's tables", () => {
         expect(await rows(`FROM ${name}`), name).toEqual([[10 ** at]]);
         expect(await rows(`SELECT id FROM "${name}"`), name).toEqual([[10 ** at]]);
       }
+      expect(await rows('SELECT id FROM ice.x."a.b"')).toEqual([[1]]);
+      expect(await rows("SELECT id FROM ice.x.a.b")).toEqual([[10]]);
       expect(await rows("FROM ice:x* | STATS SUM(id)")).toEqual([[11_111]]);
       expect(await rows("FROM ice:x.* | STATS SUM(id)")).toEqual([[11_011]]);
       expect(await rows("FROM ice:x%2Ea.* | STATS SUM(id)")).toEqual([[100]]);
