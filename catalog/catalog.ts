@@ -13,6 +13,7 @@ import { datasetsOn, type ViewCheck, withConfigured } from "./definition-rules.t
 import type { DataSourceDefinition, DatasetDefinition, ViewDefinition } from "./definitions.ts";
 import { LiveDefinitions } from "./live-definitions.ts";
 import { FollowedMappings } from "./mappings/followed-mappings.ts";
+import { KnownTiers } from "./mappings/known-tiers.ts";
 import { MappingStore } from "./mappings/mapping-store.ts";
 import { findMatching, type Kind } from "./names.ts";
 import type { Namespace } from "./namespace.ts";
@@ -48,6 +49,7 @@ export class Catalog {
   readonly #secretBox: SecretBox;
   readonly #connections: Connections;
   readonly #mappings: FollowedMappings;
+  readonly #tiers: KnownTiers;
   readonly #live: LiveDefinitions;
   #revision = 0;
   #snapshot: CatalogSnapshot | undefined;
@@ -59,7 +61,9 @@ export class Catalog {
     this.#secretBox = secretBox;
     this.#connections = new Connections(config.settings, secretBox, config.dataCache);
     const all = withConfigured(stored, config, (source) => this.#connections.check(source, {}), config.checkView);
-    this.#mappings = new FollowedMappings(this.#connections, new MappingStore(config.settings, !config.leavesDataDir));
+    const mappingStore = new MappingStore(config.settings, !config.leavesDataDir);
+    this.#mappings = new FollowedMappings(this.#connections, mappingStore);
+    this.#tiers = new KnownTiers(mappingStore);
     this.#live = new LiveDefinitions(store, { ...stored, ...all }, (before, after) => this.#dropStale(before, after));
     this.edit = new CatalogEditor(this.#live, this.#connections, secretBox, this.#mappings, config.settings.limits);
     this.inspect = new CatalogInspector(this.#live, this.#connections, this.#mappings);
@@ -137,6 +141,8 @@ export class Catalog {
       definitions,
       (source) => this.#connections.to(source).lendTo(context),
       (dataset) => this.#mappings.apply(dataset, definitions, context, names === undefined),
+      // A reader must not learn the columns that only others have seen.
+      (tier) => this.#tiers.of(JSON.stringify([tier, names])),
       context,
       names,
     );
@@ -204,6 +210,7 @@ export class Catalog {
 
   async close(): Promise<void> {
     await this.#live.close();
+    await this.#tiers.close();
     await this.#mappings.close();
     await Promise.all(this.dataSources(["*"]).map((source) => this.#connections.to(source).retire()));
   }

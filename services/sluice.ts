@@ -78,6 +78,7 @@ async function openParts(config: Config, newLink: NewLink, workFolder: string): 
       checkView(view);
       // Only DuckDB can parse SQL, and it runs in the engine.
       if (view.language === "sql") await engine.chore("checkSqlView", () => view.query, new AbortController().signal);
+      if (view.tiers) await engine.chore("learnFirstTier", () => view, new AbortController().signal);
     },
     beforeClose: (task) => void lastTasks.push(task),
     async close() {

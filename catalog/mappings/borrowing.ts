@@ -31,9 +31,9 @@ export function following(dataset: DatasetDefinition, followed: IndexMapping): D
 }
 
 export function asSecondTier(dataset: DatasetDefinition, first: readonly Table[]): SecondTier {
-  const columns = first.flatMap((table) => table.columns);
+  const columns = first.length === 1 ? (first[0] as Table).columns : first.flatMap((table) => table.columns);
   const known = secondTiers.get(dataset) ?? [];
-  const same = known.find((tier) => areAlike(tier.columns, columns));
+  const same = known.find((tier) => tier.columns === columns || areAlike(tier.columns, columns));
   if (same) return same;
   const borrowed = { ...dataset.borrowed, firstTier: mappingOfColumns([columns]) };
   const mappings = parseMappings(dataset.mappings, borrowed);

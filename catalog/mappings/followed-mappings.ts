@@ -4,7 +4,7 @@ import type { QueryContext } from "../../connectors/contract/query-context.ts";
 import { invalidSettings } from "../../connectors/support/check-settings.ts";
 import { unlessAborted } from "../../connectors/support/unless-aborted.ts";
 import { within } from "../../connectors/support/within.ts";
-import { type IndexMapping, mappingOfColumns } from "../../connectors/values/index-mapping.ts";
+import { type IndexMapping, indexMapping, mappingOfColumns } from "../../connectors/values/index-mapping.ts";
 import { parseMappings } from "../../connectors/values/mappings.ts";
 import type { DataSourceDefinition, DatasetDefinition, Definitions } from "../definitions.ts";
 import type { Connections } from "../sources/connections.ts";
@@ -15,9 +15,9 @@ import { parseFollowed } from "./followed-indices.ts";
 import type { MappingStore } from "./mapping-store.ts";
 
 /** Milliseconds to wait for a cluster when its last mapping is known. They count from when it was asked. */
-const PATIENCE = 2000;
+export const PATIENCE = 2000;
 /** How long a cluster that did not answer is left alone. */
-const PAUSE_AFTER_FAILURE = 5000;
+export const PAUSE_AFTER_FAILURE = 5000;
 
 type Sources = Definitions["dataSources"];
 
@@ -73,7 +73,7 @@ export class FollowedMappings {
     const { from } = parseMappings(dataset.mappings);
     if (from === undefined) return;
     // The cluster may have been removed since, and the dataset must stay changeable.
-    if (!(await this.#store.load(from))) clusterOf(from, dataSources);
+    if (!(await this.#store.load(from, indexMapping))) clusterOf(from, dataSources);
     this.forget(dataset, dataSources);
     await within(PATIENCE, this.#ask(from, dataSources).answer);
   }
@@ -98,7 +98,7 @@ export class FollowedMappings {
   async #current(from: string, sources: Sources): Promise<IndexMapping> {
     const followed = this.#followedOf(from);
     if (!followed.known) {
-      followed.loading ??= this.#store.load(from).then((stored) => {
+      followed.loading ??= this.#store.load(from, indexMapping).then((stored) => {
         followed.known ??= stored;
         followed.loading = undefined;
       });

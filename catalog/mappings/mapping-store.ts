@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import pLimit from "p-limit";
+import type { z } from "zod";
 import type { Settings } from "../../config/settings.ts";
 import type { S3Folder } from "../../connectors/storage/s3-folder.ts";
-import { type IndexMapping, indexMapping } from "../../connectors/values/index-mapping.ts";
 import { readIfPresent, writePrivateFile } from "../store/catalog-store.ts";
 import { sharedFolderOf } from "../store/shared-folder.ts";
 
-/** The last known mapping of each `mappings.from`, in `data_dir` and, for replicas, in their shared store too. */
+/** The last known mapping of each `mappings.from` and tier, in `data_dir` and, for replicas, in their shared store too. */
 export class MappingStore {
   readonly #settings: Settings;
   readonly #mayWrite: boolean;
@@ -20,13 +20,13 @@ export class MappingStore {
   }
 
   /** A copy that cannot be read counts as none. The shared one comes first, as another replica may have seen more. */
-  async load(from: string): Promise<IndexMapping | undefined> {
+  async load<Fields>(from: string, schema: z.ZodType<Fields>): Promise<Fields | undefined> {
     const name = nameOf(from);
     const readShared = async (): Promise<string | undefined> =>
       (await this.#sharedFolder()?.read(name))?.bytes.toString();
     for (const read of [readShared, () => readIfPresent(join(this.#settings.data_dir, name))]) {
       const mapping = await read()
-        .then((text) => (text === undefined ? undefined : indexMapping.parse(JSON.parse(text).fields)))
+        .then((text) => (text === undefined ? undefined : schema.parse(JSON.parse(text).fields)))
         .catch(() => undefined);
       if (mapping) return mapping;
     }
@@ -34,7 +34,7 @@ export class MappingStore {
   }
 
   /** Whether every copy was written. */
-  async save(from: string, fields: IndexMapping): Promise<boolean> {
+  async save(from: string, fields: object): Promise<boolean> {
     if (!this.#mayWrite) return true;
     const [name, text] = [nameOf(from), JSON.stringify({ from, fields })];
     const outcomes = await this.#oneAtATime(() =>

@@ -10,6 +10,7 @@ import type { Mappings } from "../../connectors/values/mappings.ts";
 import { parseMappings } from "../../connectors/values/mappings.ts";
 import type { DataSourceDefinition, DatasetDefinition, Definitions } from "../definitions.ts";
 import { asSecondTier, unlikeFields } from "../mappings/borrowing.ts";
+import type { TierMemory } from "../mappings/known-tiers.ts";
 import { findNamed, isWildcard } from "../names.ts";
 import {
   type ListedName,
@@ -25,6 +26,7 @@ import { withoutCovered } from "./covered-names.ts";
 import { openLater } from "./deferred-dataset.ts";
 import { freshNames, namesToList, namesWithin } from "./index-names.ts";
 import type { KnownTables } from "./known-tables.ts";
+import { tierOrLastKnown } from "./missing-tier.ts";
 import { ReadableNames } from "./readable-names.ts";
 import { type ClusterTarget, matchesIndex, reachesSource, selectNames, type Target } from "./select-names.ts";
 import { parseSourcePattern, type SourcePattern } from "./source-pattern.ts";
@@ -55,6 +57,7 @@ export class QueryNamespace implements Namespace {
   readonly #context: QueryContext;
   readonly #readable: ReadableNames | undefined;
   readonly #withMapping: (dataset: DatasetDefinition) => Promise<DatasetDefinition>;
+  readonly #memoryOf: (tier: string) => TierMemory;
   readonly #now: number;
   readonly #tables: TableNames;
   readonly #opened = new Map<string, Promise<readonly Table[]>>();
@@ -63,6 +66,7 @@ export class QueryNamespace implements Namespace {
     definitions: Definitions,
     connect: (source: DataSourceDefinition) => Source,
     withMapping: (dataset: DatasetDefinition) => Promise<DatasetDefinition>,
+    memoryOf: (tier: string) => TierMemory,
     context: QueryContext,
     names?: readonly string[],
   ) {
@@ -70,12 +74,23 @@ export class QueryNamespace implements Namespace {
     this.#definitions = this.#readable?.definitions(definitions) ?? definitions;
     this.#connect = connect;
     this.#withMapping = withMapping;
+    this.#memoryOf = memoryOf;
     this.#context = context;
     this.#now = queryTime(context.findings);
     this.#tables = new TableNames(this.#definitions, connect, this.#readable, context);
   }
 
-  async resolve(texts: readonly string[], options: ResolveOptions): Promise<readonly Table[]> {
+  resolve(texts: readonly string[], options: ResolveOptions): Promise<readonly Table[]> {
+    const resolving = this.#resolve(texts, options);
+    if (!options.asTier) return resolving;
+    const tier = texts.join(",");
+    const { after } = options.asTier;
+    // A second tier's types depend on the first.
+    const memory = this.#memoryOf(after ? `${tier} after ${after.map(({ name }) => name)}` : tier);
+    return tierOrLastKnown(tier, resolving, memory, this.#context);
+  }
+
+  async #resolve(texts: readonly string[], options: ResolveOptions): Promise<readonly Table[]> {
     const patterns = texts.map((text) => parseSourcePattern(text, this.#now));
     const targets = await this.#select(patterns, options).catch(async (error) => {
       if (!(error instanceof UnknownSourceError)) throw error;

@@ -4,6 +4,7 @@ import type { Column } from "../contract/column.ts";
 import { SluiceError, SourceChangedError } from "../contract/errors.ts";
 import type { QueryContext } from "../contract/query-context.ts";
 import type { JsonObject, Table } from "../contract/table.ts";
+import { memoized } from "../support/memoized.ts";
 import { unlessAborted } from "../support/unless-aborted.ts";
 import type { Mappings } from "../values/mappings.ts";
 import { ClusterChecks } from "./checking/source-checker.ts";
@@ -51,7 +52,7 @@ export class Cluster {
   readonly #client: ClusterClient;
   readonly #names: IndexListing;
   readonly #layouts: AnswerCache<Layout>;
-  readonly #columns = new WeakMap<Layout, Column[][]>();
+  readonly #columns = new WeakMap<Layout, (readonly Column[])[]>();
   readonly #descriptions = new DescriptionParser();
   readonly #samples: AnswerCache<ReadonlySet<string>>;
   readonly #dialect: AnswerCache<Dialect>;
@@ -110,8 +111,7 @@ export class Cluster {
     const values = this.#values;
     let confirmation: Promise<void> | undefined;
     return layout.groups.map((group, at) => {
-      const mapped =
-        values === "written" ? group.fields : new Map([...group.fields].map(([key, field]) => [key, asIndexed(field)]));
+      const mapped = values === "written" ? group.fields : indexedFields(group.fields);
       const fields = mappings ? declareFields(mapped, mappings) : mapped;
       const declaredOnly = mappings?.dynamic === false;
       // It may name undeclared fields and their values. The copy is this table's own.
@@ -292,6 +292,10 @@ export class Cluster {
     );
   }
 }
+
+const indexedFields = memoized(
+  (fields: Schema["fields"]): Schema["fields"] => new Map([...fields].map(([key, field]) => [key, asIndexed(field)])),
+);
 
 function uuidsOf(described: ReadonlyMap<string, IndexDescription>): string {
   return [...described.values()]

@@ -1,5 +1,6 @@
 import type { Column } from "../../contract/column.ts";
 import type { Search } from "../../contract/search.ts";
+import { memoized } from "../../support/memoized.ts";
 import type { Mappings } from "../../values/mappings.ts";
 import { type Field, isText, sourceOnlyField } from "./field.ts";
 import type { IndexGroup } from "./index-group.ts";
@@ -77,7 +78,16 @@ function metadataOrigin(name: string, schema: Schema): Origin {
 }
 
 /** The columns of a dataset over an index. A declared type that is not the mapped one is read from `_source`. */
-export function declareFields(mapped: ReadonlyMap<string, Field>, mappings: Mappings): Map<string, Field> {
+export function declareFields(mapped: ReadonlyMap<string, Field>, mappings: Mappings): ReadonlyMap<string, Field> {
+  const declaresNothing = mappings.dynamic && mappings.columns.length === 0 && !mappings.multiFields?.length;
+  return declaresNothing ? mapped : declared(mapped)(mappings);
+}
+
+const declared = memoized((mapped: ReadonlyMap<string, Field>) =>
+  memoized((mappings: Mappings) => withDeclarations(mapped, mappings)),
+);
+
+function withDeclarations(mapped: ReadonlyMap<string, Field>, mappings: Mappings): Map<string, Field> {
   const fields = new Map(mappings.dynamic ? mapped : []);
   const paths = new Set(mappings.columns.map(({ path }) => path));
   for (const path of paths) fields.delete(path);

@@ -1,3 +1,4 @@
+import { PATIENCE } from "../../../catalog/mappings/followed-mappings.ts";
 import {
   type Namespace,
   type QueryView,
@@ -9,6 +10,7 @@ import { typeName } from "../../../connectors/contract/column.ts";
 import { SluiceError } from "../../../connectors/contract/errors.ts";
 import { queryTime } from "../../../connectors/contract/findings.ts";
 import type { Table } from "../../../connectors/contract/table.ts";
+import { within } from "../../../connectors/support/within.ts";
 import { isInstant } from "../../../connectors/values/dates/instant.ts";
 import type { Session } from "../../engine/session.ts";
 import { suggestion } from "../closest-names.ts";
@@ -74,6 +76,16 @@ export async function openTiers(
   return [...recent, ...cut(second, false, 1 + Math.max(...recent.map(({ tier }) => tier?.rank ?? 0)))];
 }
 
+/** Has the columns of a new view's first tier noted, as its index may be gone before the first query. It need not exist yet. */
+export async function learnFirstTier({ tiers }: TieredView, namespace: Namespace): Promise<void> {
+  const options = { wildcardsMatchDatasets: false, asTier: { wantsEveryColumn: false } };
+  await within(PATIENCE, namespace.resolve(namesIn(tiers[0]), options));
+}
+
+function namesIn(tier: string): string[] {
+  return tier.split(",").map((each) => each.trim());
+}
+
 async function openTier(
   view: TieredView,
   at: 0 | 1,
@@ -86,10 +98,12 @@ async function openTier(
     inner.tiers ? openTiers(inner, host, nesting, after) : [await host.viewTable(inner, nesting, !!host.filter)];
   const viewUse = { ...nesting, filter: host.filter?.clause, pushdown: host.pushdown };
   const tables = await host.namespace
-    .resolve(
-      tier.split(",").map((each) => each.trim()),
-      { wildcardsMatchDatasets: false, openView, viewUse, asTier: { after, wantsEveryColumn: host.wantsEveryColumn } },
-    )
+    .resolve(namesIn(tier), {
+      wildcardsMatchDatasets: false,
+      openView,
+      viewUse,
+      asTier: { after, wantsEveryColumn: host.wantsEveryColumn },
+    })
     .catch((error) => {
       if (!(error instanceof UnknownSourceError)) throw error;
       const { message, pattern, known, hint } = error;

@@ -1,3 +1,5 @@
+import type { TieredView } from "../../../catalog/namespace.ts";
+import { learnFirstTier } from "../../language/tiers/open-tiers.ts";
 import { checkSqlView } from "../../sql/views/check-view.ts";
 import { indent } from "../results/indent.ts";
 import { checkRequest } from "../running/check-request.ts";
@@ -30,6 +32,7 @@ export const JOBS = {
   explainStatement,
   listCatalog,
   checkSqlView: (query: string, { session }: JobContext) => checkSqlView(query, session),
+  learnFirstTier: (view: TieredView, { namespace }: JobContext) => learnFirstTier(view, namespace),
   checkRequest: async (input: Parameters<typeof checkRequest>[0], { session }: JobContext) =>
     checkRequest(input, session.settings),
   indent,
