@@ -135,7 +135,7 @@ export class SourceChecker {
       if (!this.usesScripts) return suspectsOf(check);
       const uncleared = this.#uncleared(check, moment);
       remembers ||= uncleared !== MATCH_ALL;
-      return scriptClause(check, everyClause([suspectsOf(check), uncleared]));
+      return check.isSkipped ? uncleared : scriptClause(check, everyClause([suspectsOf(check), uncleared]));
     });
     if (spelled === body || !this.usesScripts) return send(spelled);
     // An index of the same name may have taken the place of the one that was checked.

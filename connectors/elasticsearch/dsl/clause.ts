@@ -20,6 +20,12 @@ export function anyClause(clauses: readonly Clause[]): Clause {
   return should.length > 1 ? { bool: { should, minimum_should_match: 1 } } : (should[0] ?? MATCH_NONE);
 }
 
+/** The clauses that `anyClause` was given. */
+export function alternativesOf(clause: Clause): readonly Clause[] {
+  const { should, minimum_should_match: least, ...rest } = (clause.bool ?? {}) as Clause;
+  return Array.isArray(should) && least === 1 && Object.keys(rest).length === 0 ? should : [clause];
+}
+
 /**
  * Like `anyClause`, with the highest of their `weights` as its score. A cluster limits the clauses of a query, but takes each
  * function's filter as a query of its own. It tests every document that the rest of the request leaves.

@@ -1,5 +1,6 @@
 import { SluiceError } from "../../contract/errors.ts";
 import { isObject, type Json, type JsonObject } from "../../contract/json.ts";
+import { memoized } from "../../support/memoized.ts";
 import { matchesWildcard } from "../../support/wildcard.ts";
 import { covers, type Field } from "../mapping/field.ts";
 import type { Schema } from "../mapping/schema.ts";
@@ -37,9 +38,10 @@ const NO_FIELD = "_no_such_field";
  */
 export function datasetFilter(clause: JsonObject, schema: Schema): Clause {
   const { declaredOnly, fields } = schema;
-  const renames = [...fields].some(([column, { name }]) => column !== name);
-  return declaredOnly || renames ? new Rewriter(schema).clause(clause) : clause;
+  return declaredOnly || renamesAny(fields) ? new Rewriter(schema).clause(clause) : clause;
 }
+
+const renamesAny = memoized((fields: Schema["fields"]) => [...fields].some(([column, { name }]) => column !== name));
 
 class Rewriter {
   readonly #columns: ReadonlyMap<string, Field>;

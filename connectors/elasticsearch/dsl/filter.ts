@@ -1,4 +1,4 @@
-import { anyClause, type Clause, everyClause, MATCH_ALL } from "./clause.ts";
+import { alternativesOf, anyClause, type Clause, everyClause, MATCH_ALL } from "./clause.ts";
 import type { Doubt } from "./doubt.ts";
 
 /** A predicate in Query DSL. `clause` matches at least the documents for which the predicate holds. */
@@ -38,23 +38,35 @@ function combined(filters: readonly Filter[], clause: Clause): Filter {
 function withRangesJoined(clauses: readonly Clause[]): Clause[] {
   const joined: Clause[] = [];
   for (const clause of clauses) {
-    const [field, bounds] = rangeOf(clause);
-    const at = joined.findIndex((other) => {
-      const [otherField, otherBounds] = rangeOf(other);
-      return (
-        field !== undefined &&
-        field === otherField &&
-        !sidesOf(bounds).some((side) => sidesOf(otherBounds).includes(side))
-      );
-    });
-    if (at < 0) joined.push(clause);
-    else joined[at] = { range: { [field as string]: { ...rangeOf(joined[at] as Clause)[1], ...bounds } } };
+    const range = rangeOf(clause);
+    const at = range ? joined.findIndex((other) => areComplements(range, rangeOf(other))) : -1;
+    if (range && at >= 0) {
+      const bounds = { ...rangeOf(joined[at] as Clause)?.bounds, ...range.bounds };
+      joined[at] = anyClause([{ range: { [range.field]: bounds } }, ...range.others]);
+    } else joined.push(clause);
   }
   return joined;
 }
 
-function rangeOf(clause: Clause): [field: string | undefined, bounds: Clause] {
-  return Object.entries((clause.range ?? {}) as Record<string, Clause>)[0] ?? [undefined, {}];
+interface Range {
+  readonly field: string;
+  readonly bounds: Clause;
+  /** What matches beside it, such as the documents whose strings were too long to index. */
+  readonly others: readonly Clause[];
+}
+
+function rangeOf(clause: Clause): Range | undefined {
+  const [first, ...others] = alternativesOf(clause);
+  const [entry] = Object.entries((first?.range ?? {}) as Record<string, Clause>);
+  return entry && { field: entry[0], bounds: entry[1], others };
+}
+
+function areComplements(one: Range, other: Range | undefined): boolean {
+  return (
+    one.field === other?.field &&
+    !sidesOf(one.bounds).some((side) => sidesOf(other.bounds).includes(side)) &&
+    JSON.stringify(one.others) === JSON.stringify(other.others)
+  );
 }
 
 function sidesOf(bounds: Clause): string[] {

@@ -1,4 +1,4 @@
-import { anyClause, type Clause, exists, notClause } from "./clause.ts";
+import { alternativesOf, anyClause, type Clause, everyClause, exists, notClause } from "./clause.ts";
 
 /** A question that only a script answers, mostly from `_source`: in which documents does it hold more of a field than the index does? */
 export interface SourceCheck {
@@ -15,6 +15,8 @@ export interface SourceCheck {
   readonly upTo?: number;
   /** Only a document that was written before the field was mapped can be found. */
   readonly onlyBeforeMapping?: boolean;
+  /** It stands for all the documents that have not been cleared, and runs no script. */
+  readonly isSkipped?: boolean;
 }
 
 export const NO_SOURCE = /no _source in this script/;
@@ -121,10 +123,28 @@ export function scriptClause(
 
 export const ALARM = /a document needs a closer look/;
 
-/** Matches nothing, and fails the request if it meets one of `documents`. Unlike a probe, it costs nothing for the others. */
-export function alarmAt(documents: Clause): Clause {
+/**
+ * Matches nothing, and fails the request if it meets one of `documents` that is not `exempt`. Unlike a probe, it costs
+ * nothing for the others.
+ */
+export function alarmAt(documents: Clause, exempt: Clause): Clause {
   const source = "if (params.reason != null) { throw new IllegalStateException(params.reason); } return 1;";
-  return { script_score: { query: documents, min_score: 1, script: { source, params: { reason: ALARM.source } } } };
+  const query = everyClause([documents, notClause(exempt)]);
+  const alarm = { script_score: { query, min_score: 1, script: { source, params: { reason: ALARM.source } } } };
+  // A cluster drops a clause from a segment where it has no match, but cannot tell that of a script, and then collects
+  // every match of the request one by one.
+  return everyClause([withoutScripts(documents), alarm]);
+}
+
+/** At least the documents of the clause. */
+function withoutScripts(clause: Clause): Clause {
+  const check = checks.get(clause);
+  if (check) return foundBy({ ...check, isSkipped: true });
+  if (checksIn(clause).length === 0) return clause;
+  const alternatives = alternativesOf(clause);
+  if (alternatives.length > 1) return anyClause(alternatives.map(withoutScripts));
+  const { filter = [] } = (clause.bool ?? {}) as { filter?: Clause[] };
+  return everyClause(filter.map(withoutScripts));
 }
 
 /** Sequence numbers, with both ends included. */

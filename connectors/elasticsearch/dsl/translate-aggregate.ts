@@ -21,7 +21,7 @@ export interface Aggregation {
   /** The sources of a composite aggregation. Without any, all matches form one bucket. */
   readonly sources: readonly Clause[];
   /** The only source, if a `terms` aggregation gives the same keys. */
-  readonly termsGroup?: { readonly name: string; readonly field: string };
+  readonly termsGroup?: { readonly name: string; readonly field: string; readonly isKeyword: boolean };
   /** The keyword fields among the sources. Unlike a number, a keyword never has the same value twice. */
   readonly keywordGroups: readonly string[];
   /** Some documents may count in several groups. */
@@ -55,7 +55,10 @@ export function translateAggregate({ groups, measures }: AggregateRequest, schem
     const columns = [...groups.map((group) => builder.group(group)), ...measures.map((each) => builder.measure(each))];
     const { sources, metrics, doubts, checks, wholeValueGroups, spreads, gathered } = builder;
     const [only] = sources.length === 1 ? wholeValueGroups : [];
-    const termsGroup = only && TERMS_TYPES.has(only.type) ? { name: sourceName(0), field: only.name } : undefined;
+    const termsGroup =
+      only && TERMS_TYPES.has(only.type)
+        ? { name: sourceName(0), field: only.name, isKeyword: only.mapped === "keyword" }
+        : undefined;
     const keywordGroups = wholeValueGroups.flatMap(({ type, name }) => (type === "keyword" && !spreads ? name : []));
     return {
       sources,

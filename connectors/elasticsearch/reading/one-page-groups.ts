@@ -1,5 +1,6 @@
+import { randomUUID } from "node:crypto";
 import { numberOf, type ReceivedObject } from "../client/json.ts";
-import { type Clause, exists, MATCH_ALL, notClause } from "../dsl/clause.ts";
+import { type Clause, MATCH_ALL } from "../dsl/clause.ts";
 import { type Doubt, Probes, resultOf } from "../dsl/doubt.ts";
 import type { Aggregation } from "../dsl/translate-aggregate.ts";
 import type { Answer, SearchBody } from "./searcher.ts";
@@ -13,6 +14,9 @@ export interface Page {
 
 /** Unlike the total, this counts a document as often as its `_doc_count` says. */
 export const COUNTED = { counted: { filter: MATCH_ALL } };
+
+/** The key of the documents without a value. Being random, it is in no index. */
+const NO_VALUE = `no value ${randomUUID()}`;
 
 export function countsEveryMatch({ aggregations, total }: Answer): boolean {
   return resultOf(aggregations, "counted", "doc_count") === total;
@@ -52,11 +56,13 @@ export class OnePageGroups {
   body(query: Clause): SearchBody {
     const { termsGroup, metrics, spreads } = this.#aggregation;
     const aggs = unlessEmpty(metrics);
-    // `terms` takes half the time of a composite aggregation, but has no group for a missing value.
+    // `terms` takes half the time of a composite aggregation. Counting the documents without a value apart doubles it
+    // again, so they are given a key wherever one is free and `addsUp` would notice their loss.
+    const missing = termsGroup?.isKeyword && !spreads ? NO_VALUE : undefined;
     const groups = termsGroup
       ? {
-          present: { terms: { field: termsGroup.field, size: this.#size, order: { _key: "asc" } }, aggs },
-          absent: { filter: notClause(exists(termsGroup.field)), aggs },
+          present: { terms: { field: termsGroup.field, size: this.#size, order: { _key: "asc" }, missing }, aggs },
+          ...(!missing && { absent: { missing: { field: termsGroup.field }, aggs } }),
         }
       : compositeOf(this.#aggregation, this.#size);
     return {
@@ -80,11 +86,11 @@ export class OnePageGroups {
       return after ? undefined : buckets;
     }
     const present = answer.aggregations.present as { buckets: ReceivedObject[]; sum_other_doc_count: number };
-    const absent = answer.aggregations.absent as ReceivedObject;
+    const absent = answer.aggregations.absent as ReceivedObject | undefined;
     if (present.sum_other_doc_count !== 0) return undefined;
-    return [...(absent.doc_count === 0 ? [] : [absent]), ...present.buckets].map((bucket) => ({
+    return [...(absent && absent.doc_count !== 0 ? [absent] : []), ...present.buckets].map((bucket) => ({
       ...bucket,
-      key: { [termsGroup.name]: bucket.key ?? null },
+      key: { [termsGroup.name]: bucket.key === NO_VALUE ? null : (bucket.key ?? null) },
     }));
   }
 }

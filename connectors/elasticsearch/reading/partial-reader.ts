@@ -107,12 +107,10 @@ export class PartialReader {
     const apart = anyClause([documentsOf(odd), await this.#known.witnesses(queryOf(this.#plan), query)]);
     const open = unsettled.filter((doubt) => !guarded.has(doubt));
     // A document that is read as a row must not set it off.
-    const alarms = [...guarded.values()].map((documents) =>
-      notClause(alarmAt(everyClause([documents, notClause(apart)]))),
-    );
+    const alarm = guarded.size > 0 ? alarmAt(anyClause([...guarded.values()]), apart) : MATCH_NONE;
     const pages = new GroupPages(
       plan.aggregation,
-      everyClause([query, notClause(apart), ...alarms]),
+      everyClause([query, notClause(apart), notClause(alarm)]),
       open,
       this.#searcher,
     );

@@ -1,6 +1,6 @@
 import type { DuckDBListValue } from "@duckdb/node-api";
 import type { Cell } from "../../contract/predicate.ts";
-import { allOf, anyOf, identifier, type Sql, sql } from "../../contract/sql.ts";
+import { allOf, anyOf, identifier, joinSql, type Sql, sql } from "../../contract/sql.ts";
 import type { Batch } from "../../contract/table.ts";
 import { once } from "../../values/once.ts";
 import { valueTextSql } from "../../values/value-text.ts";
@@ -16,6 +16,8 @@ const LEAST_SHARING_COLUMNS = 4;
 /** One column of the rows. Without `convert` the cell has its final type already. A list may be empty or hold nulls. */
 export interface RawColumn extends Cell {
   readonly convert?: { readonly stored: StoredColumn; readonly conversion: Conversion };
+  /** Has each different value converted only once. The rows then come in any order. Never set for a list. */
+  readonly repeats?: boolean;
 }
 
 export interface RawRows {
@@ -121,22 +123,31 @@ function conversionSql(raw: RawRows): Sql {
     ...results,
     sql`CASE WHEN failed THEN [${checks.map((check) => check?.value ?? sql`NULL`)}]::VARCHAR[] END AS bad_values`,
     sql`CASE WHEN failed THEN [${raw.place.map((_, at) => named("p", at))}]::BIGINT[] END AS place`,
-  ]} FROM (SELECT *, ${failed} AS failed FROM (${withValuesSql(read, raw.columns)}))`;
+  ]} FROM (SELECT *, ${failed} AS failed FROM (${withValuesSql(read, raw)}))`;
 }
 
 /** Adds the converted `v0`, `v1`, … to rows that have the raw `r0`, `r1`, … */
-function withValuesSql(rows: Sql, columns: readonly RawColumn[]): Sql {
+function withValuesSql(rows: Sql, { columns, from }: RawRows): Sql {
   const converted = (value: Sql, { convert }: RawColumn): Sql =>
     convert ? convertValueSql(value, convert.conversion) : value;
   const eachConverted = (list: Sql, column: RawColumn): Sql =>
     sql`list_transform(${list}, lambda member: ${converted(sql`member`, column)})`;
   const alike = new Map<string, number[]>();
+  const shared = new Map<number, Sql>();
+  const lookUps: Sql[] = [];
   for (const [at, column] of columns.entries()) {
     if (column.list || !mayFail(column)) continue;
-    const key = JSON.stringify(column.convert?.conversion);
-    alike.set(key, [...(alike.get(key) ?? []), at]);
+    if (column.repeats) {
+      const [written, value] = [named("w", at), named("d", at)];
+      const different = sql`SELECT DISTINCT ${column.sql} AS ${written} FROM ${from}`;
+      lookUps.push(sql`JOIN (SELECT ${written}, ${converted(written, column)} AS ${value} FROM (${different}))
+        ON ${named("r", at)} IS NOT DISTINCT FROM ${written}`);
+      shared.set(at, value);
+    } else {
+      const key = JSON.stringify(column.convert?.conversion);
+      alike.set(key, [...(alike.get(key) ?? []), at]);
+    }
   }
-  const shared = new Map<number, Sql>();
   const groups = [...alike.values()]
     .filter((members) => members.length >= LEAST_SHARING_COLUMNS)
     .map((members, group) => {
@@ -148,7 +159,7 @@ function withValuesSql(rows: Sql, columns: readonly RawColumn[]): Sql {
     const value = shared.get(at) ?? (column.list ? eachConverted : converted)(named("r", at), column);
     return sql`${value} AS ${named("v", at)}`;
   });
-  return sql`SELECT ${[sql`*`, ...values]} FROM (SELECT ${[sql`*`, ...groups]} FROM (${rows}))`;
+  return sql`SELECT ${[sql`*`, ...values]} FROM (SELECT ${[sql`*`, ...groups]} FROM (${rows}) ${joinSql(lookUps, sql``)})`;
 }
 
 function checkSql(column: RawColumn, at: number): { failed: Sql; value: Sql } | undefined {

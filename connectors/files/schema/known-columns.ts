@@ -1,4 +1,5 @@
 import { folded } from "../../support/folded.ts";
+import { memoized } from "../../support/memoized.ts";
 import type { FileDataset } from "../dataset-definition.ts";
 import type { DatasetFindings } from "./dataset-findings.ts";
 import { type MergedColumn, type MergeRules, mergeColumn, type Sighting } from "./merge-column.ts";
@@ -8,6 +9,8 @@ export interface KnownColumn extends MergedColumn {
   /** Its other spellings in the files. */
   readonly aliases?: readonly string[];
 }
+
+const declaredPaths = memoized(({ columns }: FileDataset["mappings"]) => new Set(columns.map(({ path }) => path)));
 
 /** The columns in a dataset's files, as a guess and one query's findings give them. */
 export class KnownColumns {
@@ -21,7 +24,7 @@ export class KnownColumns {
   constructor({ settings, mappings }: FileDataset, guess: SchemaGuess, findings: DatasetFindings) {
     this.#guess = guess;
     this.#findings = findings;
-    this.#declared = new Set(mappings.columns.map(({ path }) => path));
+    this.#declared = declaredPaths(mappings);
     this.#isFixed = settings.schema_resolution !== undefined;
     this.#rules = {
       storesTypes: settings.format === "parquet",

@@ -106,6 +106,8 @@ export class BatchMaker {
       sql: cells.unconverted(reading),
       list: reading.field.list,
       convert: reading,
+      // An aggregate takes its rows in any order.
+      repeats: this.#scan.request.aggregate !== undefined && cells.repeatsText(reading),
     });
     const delivered = given.map(([at, column]) => {
       const reading = cells.readingOf(this.#originAt(at));

@@ -16,6 +16,9 @@ import { isInRange, mayHoldNaN } from "../pruning/statistics.ts";
 import { PART, type ReadableRows } from "./readable-rows.ts";
 import type { Selection } from "./selection.ts";
 
+const MANY_ROWS = 50_000;
+const BYTES_OF_REPEATED_TEXT = 3;
+
 /** SQL for the cells of selections that share a layout. */
 export class Cells {
   readonly #selections: readonly Selection[];
@@ -65,6 +68,18 @@ export class Cells {
   /** In the type `reading.conversion.from`. */
   unconverted(reading: ColumnReading): Sql {
     return typedSql(reading, this.doubtsOf(reading));
+  }
+
+  /** Whether it is many rows of text with few different values. Only a small dictionary makes text so short. */
+  repeatsText({ field: { values: leaf, list }, conversion }: ColumnReading): boolean {
+    if (!leaf || list || conversion.from !== "keyword" || this.#selections.some(({ route }) => route === "whole"))
+      return false;
+    let [rows, bytes] = [0, 0];
+    for (const { group } of this.#selections) {
+      rows += group.rows;
+      bytes += chunkOf(group, leaf).uncompressedSize;
+    }
+    return rows >= MANY_ROWS && bytes <= rows * BYTES_OF_REPEATED_TEXT;
   }
 
   doubtsOf(reading: ColumnReading): Doubts {

@@ -95,7 +95,9 @@ export class Stack {
 
 /** In order of first sighting. */
 export function namesIn(parts: readonly StackedPart[]): Set<string> {
-  return new Set(parts.flatMap(({ pipeline }) => [...pipeline.columns.keys()]));
+  const names = new Set<string>();
+  for (const { pipeline } of parts) for (const name of pipeline.columns.keys()) names.add(name);
+  return names;
 }
 
 function formsOf(column: NamedColumn | undefined, source: string): readonly Variant[] {

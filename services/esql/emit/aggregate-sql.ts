@@ -2,7 +2,7 @@ import { type ColumnType, SQL_TYPES } from "../../../connectors/contract/column.
 import type { Cell } from "../../../connectors/contract/predicate.ts";
 import { allOf, type Sql, sql } from "../../../connectors/contract/sql.ts";
 import { greatestOfListSql, leastOfListSql } from "../../../connectors/values/ordering.ts";
-import { cellOf, type Hold, type Relation, select } from "../../engine/relation.ts";
+import { cellOf, cellsOf, type Hold, type Relation, select } from "../../engine/relation.ts";
 import { sameKeysSql } from "../../language/percentiles.ts";
 import type { Operand } from "../functions/definition.ts";
 import { parametersOf } from "../functions/parameters.ts";
@@ -56,6 +56,15 @@ function weighedState(batch: Relation, call: AggregateCall, expressions: Express
   const state = stateOfRow(call, expressions);
   const adds = call.definition.measure === "count" || call.definition.measure === "sum";
   return adds && batch.columns.has(WEIGHT) ? sql`(${state} * ${WEIGHT})` : state;
+}
+
+/** For calls that ignore repeats: one of the `measured` rows for all that differ only in the states of the measures. */
+export function withoutRepeatsSql(measured: Relation, { calls }: Aggregate): Relation {
+  const cells = new Map(cellsOf(measured));
+  const kept = [...cells.keys()].filter((name) => !isStateName(name));
+  for (const call of calls.filter(({ definition }) => definition.measure))
+    cells.set(stateNameOf(call), { sql: mergedState(call), list: false });
+  return select(cells, sql`FROM (${measured.sql}) GROUP BY ${kept.length > 0 ? kept : sql`()`}`);
 }
 
 /** Of a measure, over one row. Rows are not grouped here, since many groups would be worked out twice. */

@@ -4,7 +4,16 @@ import { type Sql, sql } from "../../../connectors/contract/sql.ts";
 import { isInstant } from "../../../connectors/values/dates/instant.ts";
 import { scalarSql } from "../../../connectors/values/scalar.ts";
 import { cellOf, cellsOf, type Hold, project, type Relation, refine, select } from "../../engine/relation.ts";
-import type { GatherStep, KeyLink, KeyTarget, MapStep, ScanStep, SharedStep, Step } from "../../engine/step.ts";
+import {
+  type GatherStep,
+  type KeyLink,
+  type KeyTarget,
+  type MapStep,
+  type ScanStep,
+  type SharedStep,
+  type Step,
+  scansOf,
+} from "../../engine/step.ts";
 import { describe } from "../plan/describe.ts";
 import type { Attribute } from "../plan/expression.ts";
 import type { Aggregate, Join, JoinCondition, Plan, Scan, Union } from "../plan/plan.ts";
@@ -17,6 +26,7 @@ import {
   spillingStatesSql,
   statesSql,
   WEIGHT,
+  withoutRepeatsSql,
 } from "./aggregate-sql.ts";
 import { type Emitter, nameOf } from "./emitter.ts";
 import { examinedIn } from "./examined.ts";
@@ -154,7 +164,14 @@ class StepBuilder {
       return { ...gather, bytesPerRow: ranked * BYTES_PER_RANKED_VALUE };
     }
     if (!plan.calls.every((call) => call.definition.merge)) {
-      return this.#gather(plan, plan.takesPartials ? measured : same, whole, whole);
+      if (!plan.takesPartials) return this.#gather(plan, same, whole, whole);
+      const gather = this.#gather(plan, measured, whole, whole);
+      // A cluster gives its values as lists, and every row that is held beside those would be made a list too.
+      const meetsLists = scansOf(gather.input).some(({ table }) => table.capabilities.has("aggregation"));
+      const mayDropRepeats = plan.calls.every(({ definition }) => definition.measure || definition.ignoresRepeats);
+      return meetsLists && mayDropRepeats
+        ? { ...gather, reduce: (rows) => withoutRepeatsSql(measured(rows), plan) }
+        : gather;
     }
     return this.#gather(plan, states, (kept) => resultsSql(mergedStatesSql(kept, plan), plan, this.#emitter), whole);
   }

@@ -1,5 +1,6 @@
 import {
   type Attribute,
+  attributesIn,
   conjunctsOf,
   type Expression,
   isCall,
@@ -58,9 +59,11 @@ export function pushFilters(root: Plan, singleValued: (attribute: Attribute) => 
         return through(plan.input, move, (input) => ({ ...plan, input }));
       }
       case "union": {
+        const named = attributesIn(...conditions);
+        const read = [...plan.attributes.keys()].filter((at) => named.has(plan.attributes[at] as Attribute));
         const branches = plan.branches.map((branch) => {
           const own = references(
-            new Map(plan.attributes.map((attribute, at) => [attribute, branch.attributes[at] as Attribute])),
+            new Map(read.map((at) => [plan.attributes[at] as Attribute, branch.attributes[at] as Attribute])),
           );
           return {
             ...branch,

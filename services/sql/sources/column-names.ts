@@ -7,10 +7,8 @@ import type { BoundStatement, Reference } from "./references.ts";
 /** `address.city` parses as a column of the table `address`. Where it is one column's name, its parts are joined. */
 export function joinDottedNames({ root, references }: BoundStatement): void {
   const nodes = descendants(root);
-  const known = new Set([
-    ...references.flatMap(({ columns }) => columns.map(({ name }) => folded(name))),
-    ...METADATA_TYPES.keys(),
-  ]);
+  const isKnown = (name: string): boolean =>
+    METADATA_TYPES.has(name) || references.some((reference) => columnNamed(reference, name) !== undefined);
   const tables = nodes.filter((node) => node.class === undefined && node.alias);
 
   function joined(parts: readonly string[], among: (name: string) => boolean): string[] | undefined {
@@ -21,17 +19,17 @@ export function joinDottedNames({ root, references }: BoundStatement): void {
   for (const node of nodes) {
     for (const excluded of node.qualified_exclude_list ?? []) {
       const name = [excluded.catalog, excluded.schema, excluded.table, excluded.column].filter(Boolean).join(".");
-      if (known.has(folded(name))) Object.assign(excluded, { catalog: "", schema: "", table: "", column: name });
+      if (isKnown(folded(name))) Object.assign(excluded, { catalog: "", schema: "", table: "", column: name });
     }
     const parts = columnPath(node);
     const [first = "", ...rest] = parts;
     if (rest.length === 0) continue;
-    const whole = joined(parts, (name) => known.has(name) && name.includes("."));
+    const whole = joined(parts, (name) => name.includes(".") && isKnown(name));
     const qualified = tables
       .filter(({ alias = "" }) => folded(alias) === folded(first))
       .map((table) => {
         const reference = references.find((each) => each.node === table);
-        if (!reference) return joined(rest, (name) => known.has(name)) ?? rest;
+        if (!reference) return joined(rest, isKnown) ?? rest;
         return joined(rest, (name) => METADATA_TYPES.has(name) || columnNamed(reference, name) !== undefined);
       })
       .find((names) => names !== undefined);

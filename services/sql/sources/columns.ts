@@ -33,31 +33,36 @@ export async function dataColumns(
   const sampled = new Set<Column>();
   const samples = await Promise.all(tables.map((table) => table.sampleLists?.()));
   for (const [at, table] of tables.entries()) {
-    for (const column of table.columns.filter(({ type }) => type !== "unsupported")) {
+    for (const column of table.columns) {
+      if (column.type === "unsupported") continue;
       if (samples[at]?.has(column.name) || (mayBecomeList(column) && lists.has(table, column))) sampled.add(column);
       const origins = byName.get(column.name) ?? new Map<Table, Column>();
       byName.set(column.name, column.type === "null" ? origins : origins.set(table, column));
     }
   }
-  const taken = new Set([...byName.keys()].map(folded));
+  let taken: Set<string> | undefined;
   const seen = new Set<string>();
   const columns: SqlColumn[] = [];
   for (const [written, origins] of byName) {
     let name = written;
     if (seen.has(folded(written)) || written === "") {
+      taken ??= new Set([...byName.keys()].map(folded));
       for (let suffix = 1; taken.has(folded(name)); suffix++) name = `${written}_${suffix}`;
+      taken.add(folded(name));
       session.warn(`The column [${written}] is named [${name}] in SQL, where names are not empty and ignore case`);
     }
     seen.add(folded(name));
-    taken.add(folded(name));
     const shapes = [...origins.values()];
     const list = shapes.some((column) => shapeOf(column).list ?? sampled.has(column));
-    const type = await commonType(
-      typeGivers(origins).map((column) =>
-        list && !isStored(column) ? sql`${valueType(column)}[]` : valueType(column),
-      ),
-      planner.database,
-    );
+    const typeOf = (column: Column): Sql =>
+      list && !isStored(column) ? sql`${valueType(column)}[]` : valueType(column);
+    const [first] = shapes;
+    // So it is for nearly all of a wide mapping's columns.
+    if (first && shapes.every((column) => column.type === first.type && typeOf(column) === typeOf(first))) {
+      columns.push({ name, type: typeOf(first), list, origins });
+      continue;
+    }
+    const type = await commonType(typeGivers(origins).map(typeOf), planner.database);
     columns.push({ name, type, list, origins, ...sharedInstants(name, shapes, list, session) });
   }
   return columns;

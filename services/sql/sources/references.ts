@@ -83,7 +83,8 @@ export async function bindReferences(
       return { placeholder, name, alias: node.alias as string, node, query, tables, columns };
     }),
   );
-  const columns = bound.flatMap((each) => each.columns);
+  // On thousands of columns, `flatMap` is many times slower.
+  const columns = ([] as SqlColumn[]).concat(...bound.map((each) => each.columns));
   const clockWords = unshadowedClockWords(root, columns);
   return bound.map((each) => ({ ...each, clockWords }));
 }

@@ -81,6 +81,13 @@ describeS3AndSearch("tiered views", () => {
 
   test.each<[string, unknown[][], object?]>([
     ["FROM $ | STATS COUNT(*), COUNT_DISTINCT(n), SUM(n)", [[240, 240, 28_680]]],
+    [
+      "FROM $ | STATS COUNT_DISTINCT(client), COUNT(*), MAX(n), COUNT_DISTINCT(status) WHERE n > 238 BY cmd | SORT cmd",
+      [
+        [3, 24, 230, 0, "Curl evil"],
+        [3, 216, 239, 1, "ls"],
+      ],
+    ],
     ['SELECT count(*), count(DISTINCT n), sum(n) FROM "$"', [[240, 240, 28_680]]],
     [
       'FROM $ | WHERE CIDR_MATCH(address, "10.0.1.0/24") AND status > 404 | STATS COUNT(*)',
@@ -319,6 +326,23 @@ describeS3AndSearch("tiered views", () => {
     expect((await send("FROM lagging | STATS COUNT(*) | LIMIT 1")).warnings).toEqual([
       `View [lagging] has a gap from [${at(109)}], where its tier [ahead] ends, to its cutover [${at(120)}]`,
     ]);
+  });
+
+  test("text that repeats is converted for an aggregate, with its nulls and its bad values", async () => {
+    const select = (last: string) => `SELECT TIMESTAMP '2025-05-01' + to_seconds(range * 7) AS "@timestamp", 0 AS part,
+      if(range = 59999, '${last}', ['10.0.0.1', '::ffff:10.0.0.1', '2001:db8::1', NULL][1 + range % 4]) AS client
+      FROM range(60000)`;
+    await Promise.all([world.addDataset("clean", select("10.0.0.9")), world.addDataset("dirty", select("nobody"))]);
+    await Promise.all([tiered("over_clean", hot, "clean"), tiered("over_dirty", hot, "dirty")]);
+    const groups = `| WHERE @timestamp < "${at(CUTOVER)}" | STATS COUNT(*) BY client | SORT client`;
+    expect(await rows(`FROM over_clean ${groups}`)).toEqual([
+      [30_000, "10.0.0.1"],
+      [1, "10.0.0.9"],
+      [15_000, "2001:db8::1"],
+      [14_999, null],
+    ]);
+    const { reason, warnings } = await send(`FROM over_dirty ${groups}`);
+    expect([reason, ...warnings].join()).toMatch(/row 60000.*nobody/);
   });
 
   test("an archive that is still empty has no rows", async () => {

@@ -2,6 +2,7 @@ import { type QueryView, UnknownSourceError, type View } from "../../../../catal
 import { type Column, METADATA_TYPES } from "../../../../connectors/contract/column.ts";
 import { ReplanError } from "../../../../connectors/contract/findings.ts";
 import type { Table } from "../../../../connectors/contract/table.ts";
+import { memoized } from "../../../../connectors/support/memoized.ts";
 import { compareScalars } from "../../../../connectors/values/scalar.ts";
 import { suggestion } from "../../../language/closest-names.ts";
 import type { RequestFilter } from "../../../language/filter/request-filter.ts";
@@ -36,7 +37,7 @@ export async function from(
     const filtered = filter && table.class !== "view" ? filter.apply(table) : table;
     return { source: table.name, pipeline: scan(filtered, wanted, new Set(loaded), span, analysis) };
   });
-  const fields = [...namesIn(parts)].filter((name) => !wanted.has(name)).sort(compareScalars);
+  const fields = sortedNames(united, loads ? namesIn(parts) : undefined).filter((name) => !wanted.has(name));
   if (!tables) parts.push({ source: "", pipeline: unknownSource(analysis) });
   for (const view of views) parts.push({ source: view.name, pipeline: await inlineView(view, span, analysis, filter) });
   for (const source of sources) {
@@ -44,20 +45,21 @@ export async function from(
       parts.push({ source: "a subquery", pipeline: await Pipeline.ofSubquery(source.query, analysis) });
   }
   const tableNames = tables?.length === 0 ? [] : [...fields, ...wanted.keys()];
-  const names = new Set([...tableNames, ...namesIn(parts), ...wanted.keys()]);
+  const hasOnlyTables = parts.length === tables?.length;
+  const names = hasOnlyTables ? tableNames : [...new Set([...tableNames, ...namesIn(parts), ...wanted.keys()])];
 
   const flows = parts.flatMap((part) => part.pipeline.flows);
-  if (parts.length > (tables?.length ?? 0)) uniteParts(parts);
+  if (!hasOnlyTables) uniteParts(parts);
   filter?.refuseConflicts(flows.map(({ use }) => use.table));
   const [only, second] = parts;
   const pipeline = only && !second ? only.pipeline : await new Stack(analysis, parts, span).finish(namesIn(parts));
   // The columns are only put in order here, which hides none of them.
   pipeline.flows = [];
+  const unordered = pipeline.columns;
+  pipeline.columns = new Map();
   for (const name of names) {
-    pipeline.append(
-      name,
-      pipeline.columns.get(name) ?? pipeline.compute(literal(wanted.get(name)?.type ?? "null", null), name, span),
-    );
+    const column = unordered.get(name) ?? pipeline.compute(literal(wanted.get(name)?.type ?? "null", null), name, span);
+    pipeline.columns.set(name, column);
   }
   if (wanted.has("_score")) {
     const isScored = parts.slice(tables?.length).some((part) => part.pipeline.columns.has("_score"));
@@ -76,6 +78,21 @@ export async function from(
   for (const flow of flows) for (const name of wanted.keys()) flow.hide(name);
   return pipeline;
 }
+
+const sortedNamesOf = memoized((columns: Table["columns"]) =>
+  [...new Set(columns.map(({ name }) => name))].sort(compareScalars),
+);
+
+/** Those of the tables' columns, or else `all`. A wide mapping's are sorted once, and a second tier seldom adds to them. */
+function sortedNames([first, ...others]: readonly Table[], all: ReadonlySet<string> | undefined): readonly string[] {
+  if (all || !first) return [...(all ?? [])].sort(compareScalars);
+  const known = nameSetOf(first.columns);
+  const added = new Set(others.flatMap(({ columns }) => sortedNamesOf(columns).filter((name) => !known.has(name))));
+  const sorted = sortedNamesOf(first.columns);
+  return added.size === 0 ? sorted : [...sorted, ...added].sort(compareScalars);
+}
+
+const nameSetOf = memoized((columns: Table["columns"]) => new Set(sortedNamesOf(columns)));
 
 /** The names that are a keyword in every table that has them. An index that lacks one may have it in `_source`. */
 function keywordsOf(tables: readonly Table[]): string[] {
