@@ -12,7 +12,7 @@ import { AnswerCache } from "./client/answer-cache.ts";
 import { type Call, type Caller, ClusterClient, type Traffic } from "./client/cluster-client.ts";
 import { describeByFields } from "./client/describe-by-fields.ts";
 import { type Dialect, pathOf, readDialect } from "./client/dialect.ts";
-import { refusedFor } from "./client/refusal.ts";
+import { refusedFor, refusedWith } from "./client/refusal.ts";
 import type { ClusterSettings } from "./cluster-settings.ts";
 import { MATCH_ALL } from "./dsl/clause.ts";
 import { isIndexExpression } from "./index-dataset.ts";
@@ -61,6 +61,7 @@ export class Cluster {
   readonly #checks: ClusterChecks | undefined;
   readonly #forbiddenPoints = new LRUCache<string, true>({ max: 200, ttl: FORBIDDEN_TTL });
   readonly #forbiddenDescriptions = new LRUCache<string, true>({ max: 200, ttl: FORBIDDEN_TTL });
+  readonly #forbiddenSettings = new LRUCache<string, true>({ max: 200, ttl: FORBIDDEN_TTL });
 
   constructor(sourceName: string, settings: ClusterSettings, { cache, elasticsearch }: Settings) {
     const ttl = cache.enabled ? cache.mapping_ttl : 0;
@@ -199,9 +200,31 @@ export class Cluster {
   }
 
   async #confirmIdentities(expressions: readonly string[], layout: Layout, traffic: Traffic): Promise<void> {
-    if (await this.#hasSameIndices(layout, traffic)) return;
+    const asksSettings = fittingUrls(layout.asked).length === 1 && !this.#forbiddenSettings.has(pathOf(layout.asked));
+    if (asksSettings && (await this.#hasSameUuidSettings(layout, traffic))) return;
+    if (await this.#hasSameIndices(layout, traffic)) {
+      if (asksSettings) this.#forbiddenSettings.set(pathOf(layout.asked), true);
+      return;
+    }
     this.forget();
     throw this.#changed(expressions);
+  }
+
+  /** To describe an index, a cluster goes through its whole mapping even if that is filtered out. False if it will not say. */
+  async #hasSameUuidSettings({ asked, uuids }: Layout, traffic: Traffic): Promise<boolean> {
+    const call = {
+      purpose: `describe [${abridged(asked)}]`,
+      method: "GET",
+      path: `${pathOf(asked)}/_settings/index.uuid`,
+      query: { flat_settings: "true", expand_wildcards: "open,closed" },
+    } as const;
+    try {
+      const answer = await this.#client.json<Record<string, IndexDescription>>(call, { traffic });
+      return uuidsOf(new Map(Object.entries(answer))) === uuids;
+    } catch (error) {
+      if (!refusedWith(error, 400, 401, 403, 404, 405)) throw error;
+      return false;
+    }
   }
 
   #layout(expressions: readonly string[], traffic: Traffic): Promise<Layout> {

@@ -23,9 +23,10 @@ import { afterLastResort, settleSchemas } from "./sources/open-schemas.ts";
 import type { BoundStatement } from "./sources/references.ts";
 import { type WidenedResult, widenResult, withStandIns } from "./sources/stand-ins.ts";
 import { StatementErrors } from "./statement-errors.ts";
+import { type Functions, isAggregate } from "./syntax/functions.ts";
 import { keepListsAfter } from "./syntax/long-lists.ts";
 import { rolesOf } from "./syntax/roles.ts";
-import { writtenLimit } from "./syntax/tree.ts";
+import { type Node, writtenLimit } from "./syntax/tree.ts";
 import { refuseDatesJoinedInUtc } from "./zone/join-keys.ts";
 
 export interface CompiledSql {
@@ -33,6 +34,8 @@ export interface CompiledSql {
   readonly columns: readonly DescribedColumn[];
   readonly errors: StatementErrors;
   readonly maxRows: number | undefined;
+  /** Such a result need not go through a file. */
+  readonly isOneRow: boolean;
   readonly parameterOids?: readonly number[];
   roles(): Role[];
 }
@@ -97,7 +100,14 @@ export async function compile(session: Session, namespace: Namespace, request: S
       columns.map(({ name }) => name),
       compilation.planner.functions,
     );
-  return { steps, columns, errors, roles, maxRows: writtenLimit(bound.root), parameterOids: bound.parameterOids };
+  const { root, parameterOids } = bound;
+  const isOneRow = onlyAggregates(root, compilation.planner.functions);
+  return { steps, columns, errors, roles, maxRows: writtenLimit(root), isOneRow, parameterOids };
+}
+
+function onlyAggregates({ select_list = [], group_expressions = [] }: Node, functions: Functions): boolean {
+  const areAggregates = select_list.length > 0 && select_list.every((entry) => isAggregate(entry, functions));
+  return areAggregates && group_expressions.length === 0;
 }
 
 /** Has DuckDB bind and plan the statement as it was written. */

@@ -23,7 +23,7 @@ export async function prepareSql(session: Session, namespace: Namespace, request
   const tableOf = (rows: Relation): ResultTable => ({
     columns: resultColumns(columns, rows, request.timeZone),
     from: sql`FROM (${rows.sql})`,
-    maxRows,
+    maxRows: compiled.isOneRow ? 1 : maxRows,
   });
   async function fail(error: unknown): Promise<never> {
     throw await failureOf(error, compiled, session);

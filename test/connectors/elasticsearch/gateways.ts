@@ -7,6 +7,7 @@ const ROUTES: [route: RegExp, action: string][] = [
   [/^GET \/$/, "cluster:monitor/main"],
   [/^GET \/_resolve\/index\/(.+)$/, "indices:admin/resolve/index"],
   [/^GET \/([^/_][^/]*)$/, "indices:admin/get"],
+  [/^GET \/([^/]+)\/_settings\/.+$/, "indices:monitor/settings/get"],
   [/^GET \/([^/]+)\/_mapping\/field\/.+$/, "indices:admin/mappings/fields/get"],
   [/^GET \/([^/]+)\/_field_caps$/, "indices:data/read/field_caps"],
   [/^POST \/_search\/scroll$/, "indices:data/read/scroll"],

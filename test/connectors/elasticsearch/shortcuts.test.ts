@@ -83,6 +83,17 @@ describeSearch("groups that fit one page", () => {
   };
   const documents = [{ k: "a", n: 1 }, { k: "a", n: 1 }, { n: 2 }];
 
+  test("tell a missing keyword from an empty one", async () => {
+    const { rows, requests } = await counts([{ k: "" }, { k: "" }, { k: null }], ["k"]);
+    expect(new Map(rows as [unknown, unknown][])).toEqual(
+      new Map([
+        ["", 2n],
+        [null, 1n],
+      ]),
+    );
+    expect(requests).toBe(1);
+  });
+
   test.each([
     [
       ["k"],
