@@ -33,6 +33,8 @@ const DOCUMENTS_IN_SPARE_PIECE = 25_000;
 const LITTLE_MORE = 1.25;
 /** …or so few that it takes some tens of milliseconds. */
 const QUICK_TO_CHECK = { source: 5000, docValues: 100_000 };
+/** A probe costs about as much for a match as a check of doc values does for a document, and every query pays it again. */
+const DOCUMENTS_PER_PROBED_MATCH = 10;
 /** For one index. Past them nothing is remembered, as each would be named in every request. */
 const MOST_ODD = 10_000;
 /** Likewise, where reading doc values again costs little more than naming a document. */
@@ -182,18 +184,20 @@ export class SourceChecker {
 
   /**
    * Notes that the check is wanted under `query`. Once that is common it runs on all documents, in spare time
-   * unless it is quick. True when that is done.
+   * unless it is quick, or worth it to a query that has just `probed` so many matches. True when that is done.
    */
-  async clearWhole(check: SourceCheck, query: Clause): Promise<boolean> {
+  async clearWhole(check: SourceCheck, query: Clause, probed?: number): Promise<boolean> {
     const { schema, shared, context } = this.#parts;
     const key = this.#indices + keyOfCheck(check);
     const reach = JSON.stringify(schema.identities.map(({ reachedBy }) => reachedBy));
     const scope = JSON.stringify(withChecksAs(query, suspectsOf)).slice(0, LONGEST_SCOPE);
     if (!this.usesScripts || schema.identities.length === 0 || VOLATILE.test(reach)) return false;
     if (!shared.isCommon(key, scope)) return false;
+    const work = (): Promise<boolean> =>
+      probed === undefined ? this.#clearOrDefer(check, key) : this.#clearInPlaceOfProbes(check, key, probed);
     return shared.done
-      .get(key, () =>
-        this.#clearOrDefer(check, key).catch((error) => {
+      .get(probed === undefined ? key : `${key} ${Math.round(Math.log2(probed))}`, () =>
+        work().catch((error) => {
           if (context.signal.aborted || !(error instanceof SluiceError)) throw error;
           return false;
         }),
@@ -221,6 +225,16 @@ export class SourceChecker {
     });
     if (isQueued) shared.deferred.add(key);
     return false;
+  }
+
+  /** A server that is never idle would otherwise keep its probes for long. */
+  async #clearInPlaceOfProbes(check: SourceCheck, key: string, probed: number): Promise<boolean> {
+    const { shared } = this.#parts;
+    const atMost = Math.min(DOCUMENTS_PER_PROBED_MATCH * probed, MOST_FOR_WHOLE);
+    if (!(await this.#clear([check], MATCH_ALL, { atMost }))) return false;
+    shared.deferred.delete(key);
+    shared.done.delete(key);
+    return true;
   }
 
   async #hasMore(query: Clause, than: number): Promise<boolean> {

@@ -64,6 +64,14 @@ export class Irregularities {
     if (count >= MANY_MATCHES) this.#searcher.checker.noteFound("many matches");
   }
 
+  /** Has the fields that these probes found single-valued checked in the whole index, so that later queries need none. */
+  async retireProbes(doubts: readonly Doubt[], matches: number): Promise<void> {
+    const { checker, pinned } = this.#searcher;
+    if (pinned || matches < MANY_MATCHES) return;
+    const checks = checksIn(doubts.map((doubt) => doubt.kind === "several" && withSeveral(doubt.field)));
+    await Promise.all(checks.map((check) => checker.clearWhole(check, this.#plain.filter.clause, matches)));
+  }
+
   /** For when an alarm went off, which does not say which doubt it was about. */
   noteAlarm(): void {
     this.#wasAlarmed = true;

@@ -1,7 +1,7 @@
 import type { Batch, ScanRequest } from "../../contract/table.ts";
 import { refusedFor } from "../client/refusal.ts";
 import { anyClause, type Clause, everyClause, MATCH_NONE, notClause } from "../dsl/clause.ts";
-import { describeDoubt, documentsOf, Probes } from "../dsl/doubt.ts";
+import { type Doubt, describeDoubt, documentsOf, Probes } from "../dsl/doubt.ts";
 import { ALARM, alarmAt, checksIn, readsDocValues } from "../dsl/source-check.ts";
 import type { Aggregation } from "../dsl/translate-aggregate.ts";
 import { doubtsOf, queriesOf, type ScanPlan } from "../scan-plan.ts";
@@ -18,6 +18,8 @@ const NO_POINT_IN_TIME = "it takes several requests and the cluster gave no poin
 interface Attempt {
   readonly pages: GroupPages;
   readonly apart: Clause;
+  /** The doubts whose probes visit every match. */
+  readonly probed: readonly Doubt[];
 }
 
 /** Delivers a scan as partial aggregates, and as rows whatever the probes show that the cluster would get wrong. */
@@ -76,7 +78,10 @@ export class PartialReader {
       if (hopeless) return describeDoubt(hopeless);
       isQuick = page.after === undefined;
       if (confirmed.length > 0) continue;
-      if (!page.after) return { ...attempt, page };
+      if (!page.after) {
+        await this.#known.retireProbes(attempt.probed, outcome.matches);
+        return { ...attempt, page };
+      }
       // Nothing can be taken back once a page is delivered, so the later pages are vouched for now.
       if (isPinned) return (await pages.roundingOverAll()) ?? { ...attempt, page };
       if (!(await this.#pin())) return NO_POINT_IN_TIME;
@@ -95,9 +100,8 @@ export class PartialReader {
     const unsettled = doubts.filter((doubt) => !odd.some((each) => each === doubt));
     // The counts of its groups show for nothing whether a key has several values.
     const { keywordGroups } = plan.aggregation;
-    const guarded = await this.#known.guardable(
-      unsettled.filter((doubt) => doubt.kind !== "several" || !keywordGroups.includes(doubt.field)),
-    );
+    const costly = unsettled.filter((doubt) => doubt.kind !== "several" || !keywordGroups.includes(doubt.field));
+    const guarded = await this.#known.guardable(costly);
     const needsRows = odd.length > 0 || this.#known.tested.length > 0;
     if (this.#searcher.shared) await this.#searcher.pin();
     if (needsRows && !(await this.#pin())) return NO_POINT_IN_TIME;
@@ -114,7 +118,7 @@ export class PartialReader {
       open,
       this.#searcher,
     );
-    return { pages, apart };
+    return { pages, apart, probed: costly.filter((doubt) => !guarded.has(doubt)) };
   }
 
   async #pin(): Promise<boolean> {

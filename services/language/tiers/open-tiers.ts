@@ -1,4 +1,3 @@
-import { PATIENCE } from "../../../catalog/mappings/followed-mappings.ts";
 import {
   type Namespace,
   type QueryView,
@@ -21,6 +20,8 @@ import { type TierUse, tierTable, timeColumnOf } from "./tier-table.ts";
 import { boundedBy, cutoverOf, overlapOf } from "./time-range.ts";
 
 const DEFAULT_TIME_FIELD = "@timestamp";
+/** Milliseconds for which saving a view waits for its first tier. */
+const PATIENCE = 2000;
 
 /** What a tiered view needs of the query that reads it. */
 export interface TierHost {

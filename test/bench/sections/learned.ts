@@ -107,7 +107,7 @@ async function laterRuns(bench: Bench, search: Search): Promise<string[]> {
   return [search.title, figure(learning.ms / 1000), ...medians.map(figure), ...verdicts];
 }
 
-async function untilLearned(sluice: Sluice): Promise<void> {
+export async function untilLearned(sluice: Sluice): Promise<void> {
   while (!/^sluice_background_jobs 0$/m.test(await (await sluice.send("/metrics")).text())) await sleep(200);
 }
 

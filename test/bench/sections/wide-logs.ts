@@ -11,6 +11,7 @@ import { LANGUAGES, type Language, type Sluice } from "../engines/sluice.ts";
 import { timed } from "../measure/machine.ts";
 import { figure, table, times, verdict } from "../measure/markdown.ts";
 import { type Contender, medianMs, type Run, type Timing } from "../measure/race.ts";
+import { untilLearned } from "./learned.ts";
 
 const RUNS_IN_ROUND = 4;
 
@@ -211,8 +212,12 @@ export const inCluster: Section = {
           ask(sluice, language, over("hot", since(count), { esql, sql }), limitMs),
         ),
       );
-      const timings = await bench.race(id, [...ours, handWritten], { rounds: bench.options.rounds * RUNS_IN_ROUND });
-      rows.push(...judged(id, timings, 2, 10));
+      const rules = { rounds: bench.options.rounds * RUNS_IN_ROUND };
+      rows.push(...judged(id, await bench.race(id, [...ours, handWritten], rules), 2, 10));
+      // Runs that follow each other at once leave no spare time for the check of the whole index.
+      await untilLearned(sluice);
+      const label = `${id}, after spare time`;
+      rows.push(...judged(label, await bench.race(label, [...ours, handWritten], rules), 2, 10));
     }
     return [table(["Case", "Language", "ms", "Hand-written, ms", "Within 2x + 10 ms"], rows)];
   },
