@@ -12,7 +12,7 @@ const IN_STREAM = 30;
 const range = (length: number) => Array.from({ length }, (_, n) => n);
 const sum = (length: number) => (length * (length - 1)) / 2;
 
-const READER = [...READ, "indices:admin/get"];
+const READER = [...READ, "indices:admin/get", "indices:monitor/settings/get"];
 const SCROLLS = ["indices:data/read/scroll*"];
 /** The role in docs/indices.md. */
 const LEAST: Role = {
