@@ -8,6 +8,7 @@ import { HOUR } from "../../values/dates/instant.ts";
 const MOST_NOTES_BYTES = 32 * 1024 * 1024;
 const MOST_NOTES_BYTES_OF_A_TOPIC = MOST_NOTES_BYTES / 2;
 const MOST_FILTER_BYTES = 128 * 1024 * 1024;
+const SAMPLED_SPLITS = 16;
 export const LARGEST_SHEET_BYTES = MOST_FILTER_BYTES / 2;
 
 /** What one reading showed of one split. Plain data. */
@@ -50,6 +51,8 @@ const filters = new LRUCache<MadeFile, Promise<Buffer | undefined>>({
 
 /** All that has been learned on one topic, by split. */
 export class FilterShelf {
+  /** What is known of a few splits, from all over. */
+  readonly sample: readonly (readonly Known[])[];
   readonly #made: MadeFiles;
   readonly #topic: string;
   readonly #files: readonly MadeFile[];
@@ -64,6 +67,8 @@ export class FilterShelf {
     for (const sheet of sheets) {
       for (const finding of sheet.findings) this.#byKey.set(finding.key, [...this.on(finding.key), { sheet, finding }]);
     }
+    const step = Math.ceil(this.#byKey.size / SAMPLED_SPLITS);
+    this.sample = [...this.#byKey.values()].filter((_, at) => at % step === 0);
   }
 
   static open(made: MadeFiles, topic: string): Promise<FilterShelf> {

@@ -16,6 +16,8 @@ import { Searches } from "./searches.ts";
 import { SketchFacts } from "./sketch-facts.ts";
 
 const NO_BYTES = Buffer.alloc(0);
+/** What is sought is rare if filters rule out this share of a sample of the splits. */
+const RARE_SHARE = 0.75;
 
 /** What a format says of its splits, so that filters can be learned of them. */
 export interface Learnable<Kept> extends Pick<Recallable<Kept>, "readingOf"> {
@@ -53,6 +55,7 @@ export class LearnedPruner<Kept extends Candidate> {
   /** Splits of which it is known that reading them reports nothing. */
   readonly #checked = new WeakSet<Kept>();
   #hasGap = false;
+  #isRare: boolean | undefined;
   readonly #credited = new Set<FilterSheet>();
 
   private constructor(
@@ -169,6 +172,8 @@ export class LearnedPruner<Kept extends Candidate> {
       if (lacking.length === 0) {
         // Rows that pass one test each may all fail a conjunction.
         split.isLikelyMatch = typeof verdict === "object" && (verdict.kind === "compare" || verdict.kind === "in");
+        this.#isRare ??= await this.#rulesOutMost(verdict, sketches);
+        split.isRareMatch = this.#isRare;
         return undefined;
       }
     }
@@ -185,6 +190,12 @@ export class LearnedPruner<Kept extends Candidate> {
       bytes: before + bytes,
     });
     return undefined;
+  }
+
+  async #rulesOutMost(verdict: Verdict, sketches: readonly Sketch[]): Promise<boolean> {
+    const { sample } = this.#shelf;
+    const against = await Promise.all(sample.map((known) => this.#sheetsAgainst(verdict, sketches, known)));
+    return against.filter(Boolean).length >= RARE_SHARE * sample.length;
   }
 
   /** The sheets whose facts prove that no row passes. Undefined if they do not. */

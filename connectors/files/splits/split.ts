@@ -24,6 +24,8 @@ export interface Candidate extends Split {
   readonly bytes?: number;
   /** Set once a learned filter shows that it very likely has a row that passes. */
   isLikelyMatch?: boolean;
+  /** Set if learned filters rule out most other splits, so that it likely has few rows that pass. */
+  isRareMatch?: boolean;
 }
 
 /** Within one store, splits with the same id hold the same rows. */

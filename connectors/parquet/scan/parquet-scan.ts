@@ -123,8 +123,8 @@ export class ParquetScan implements SplitReader<Selection, Selection, Measure> {
     return materialiseLate(counted, new FilterProbe(this.#source, this.#scan), options);
   }
 
-  batching({ likelyRows }: Demand): Batching<Selection, Measure> {
-    return batchingOf(this.#source.context.spool.batchBytes, likelyRows, this.#scan.request.batchBytes);
+  batching({ likelyRows, isBestFirst }: Demand): Batching<Selection, Measure> {
+    return batchingOf(this.#source.context.spool.batchBytes, likelyRows, this.#scan.request.batchBytes, isBestFirst);
   }
 
   mayFetchAhead({ likelyRows }: Demand, waiting: number, taken: number, plan?: BatchPlan): boolean {

@@ -22,6 +22,7 @@ export interface Selection extends JudgedSplit, SlicePart {
   /** What its columns take in the file. */
   readonly bytes: number;
   readonly isLikelyMatch?: Candidate["isLikelyMatch"];
+  readonly isRareMatch?: Candidate["isRareMatch"];
 }
 
 export function selectGroup(split: RowGroupSplit, verdict: Verdict, route: Route, isCertain: boolean): Selection {
