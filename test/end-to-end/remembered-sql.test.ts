@@ -1,9 +1,13 @@
 // SQL that remembered results serve, against plain DuckDB over the same rows.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { type DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { duckFile } from "../connectors/parquet/files.ts";
+import { scratchFolder } from "../support/scratch.ts";
 import { startSluice, type TestSluice } from "../support/server.ts";
 import { createBucket, describeS3, putObject, s3 } from "../support/services.ts";
+import { Random } from "../tools/random.ts";
 
 const TABLES = {
   hits: `SELECT TIMESTAMP '2025-03-01' + INTERVAL (i * 3) MINUTE AS ts, ['web', 'api', NULL][(1 + hash(i, 1) % 3)::INT] AS service,
@@ -19,10 +23,11 @@ const TABLES = {
 describeS3("remembered results in SQL", () => {
   let server: TestSluice;
   let duckDb: DuckDBConnection;
+  const data_dir = scratchFolder();
 
   beforeAll(async () => {
     const bucket = await createBucket();
-    server = await startSluice();
+    server = await startSluice({ settings: { data_dir } });
     duckDb = await (await DuckDBInstance.create(":memory:", { threads: "1" })).connect();
     await duckDb.run("SET TimeZone = 'UTC'");
     const settings = { endpoint: s3.endpoint, access_key: s3.accessKey, secret_key: s3.secretKey };
@@ -115,6 +120,24 @@ describeS3("remembered results in SQL", () => {
     "SELECT count(*), count(n) FROM teams LEFT JOIN (FROM hits $ AND n > 0) USING (service)",
   ])("leave the answer as it is where a subquery hides what is read: %s", async (template) => {
     await rememberedOf(template);
+  });
+
+  test("serve any range that ends in a long split", async () => {
+    const random = new Random(19);
+    for (let round = 0; round < 12; round++) {
+      // Each row lies on a full hour, and a row group has 180 of those.
+      const at = (hours) => `TIMESTAMP '2025-03-01' + INTERVAL ${hours * 60 + random.pick([0, 0, 1])} MINUTE`;
+      const [from, to] = [1 + random.below(170), round < 8 ? 190 + random.below(160) : 1 + random.below(170)];
+      const range = `ts ${random.pick([">", ">="])} ${at(from)} AND ts ${random.pick(["<", "<="])} ${at(to)}`;
+      const query = `SELECT service, day(ts), count(*)::INT, sum(size)::INT FROM many WHERE ${range} GROUP BY ALL ORDER BY ALL`;
+      const { body } = await server.request("POST", "/_sql", { query });
+      expect(body.rows, query).toEqual(
+        (await duckDb.runAndReadAll(query)).getRowsJS().map((row) => row.with(1, Number(row[1]))),
+      );
+    }
+    const sheets = readdirSync(join(data_dir, "cache")).filter((name) => name.endsWith(".notes"));
+    const isPieces = (name) => readFileSync(join(data_dir, "cache", name), "utf8").startsWith('[{"splits":[],');
+    expect(sheets.some(isPieces)).toBe(true);
   });
 
   test("fail where a row would overflow, and only there", async () => {

@@ -9,7 +9,7 @@ import { asList } from "../../values/predicate-sql.ts";
 import { nullableListSql, scalarSql } from "../../values/scalar.ts";
 import type { DataFile, FileScan, FileSource, StoredColumn } from "../file-format.ts";
 import type { ColumnFacts } from "../pruning/column-facts.ts";
-import { BYTES_PER_CELL } from "../remembered/recall.ts";
+import { BYTES_PER_CELL } from "../remembered/sheet.ts";
 import { type Fetched, type Spared, SplitPipeline, type SplitReader } from "../splits/pipeline.ts";
 import { type Candidate, originOf, verdictOn } from "../splits/split.ts";
 import { driftAside, NOTHING_SOUGHT } from "./aside.ts";

@@ -16,6 +16,8 @@ const MOST_TOP_ROWS = 2000;
 /** A result is the partials or the top rows of whole splits. A copy has a split's rows, for a range that ends in it. */
 export type Form = "result" | "copy";
 
+type Bound = Extract<Predicate, { kind: "compare" }>;
+
 /**
  * What a scan asks of each split, in a form that is the same for both languages and for every time range. Its columns,
  * groups and measures are sorted. A topic names all that an answer depends on but the split, and a key the rest.
@@ -33,7 +35,8 @@ export class Question {
   readonly earlyFilters: readonly Predicate[];
   /** The group of `aggregate` that a finer fixed bucket serves too, and the milliseconds that such a one must divide. */
   readonly bucketed: { readonly at: number; readonly grain: number } | undefined;
-  readonly #range: Predicate;
+  /** The comparisons of `time`. */
+  readonly range: readonly Bound[];
   readonly #leaves = new Map<Predicate, string>();
 
   private constructor(source: FileSource, scan: FileScan) {
@@ -43,13 +46,13 @@ export class Question {
     const isStored = (column: Column): boolean => originOf(scan, column).kind === "stored";
     const bounds = filters.filter(isBound).filter(({ column }) => isInstant(column.type) && isStored(column));
     const [time] = sorted(bounds.map(({ column }) => column));
-    const range: Predicate[] = bounds.filter(({ column }) => column.name === time?.name);
+    const range = bounds.filter(({ column }) => column.name === time?.name);
     this.scan = scan;
     this.columns = sorted(columns);
     this.time = time;
-    this.filters = filters.filter((filter) => !range.includes(filter));
+    this.filters = filters.filter((filter) => !range.includes(filter as Bound));
     this.earlyFilters = this.filters.filter((filter) => given.has(filter));
-    this.#range = { kind: "and", operands: range };
+    this.range = range;
     this.aggregate = aggregate && { groups: sorted(aggregate.groups), measures: sorted(aggregate.measures) };
     const grains = this.aggregate?.groups.map(({ bucket }) => bucket && grainOf(bucket)) ?? [];
     const at = grains.findIndex(Boolean);
@@ -90,7 +93,7 @@ export class Question {
 
   /** What the range leaves of rows with these facts of `time`. */
   place(facts: ColumnFacts): "inside" | "outside" | "across" {
-    const verdict = judge(this.#range, () => ({ ...facts, nulls: facts.nulls ?? "none" }));
+    const verdict = judge({ kind: "and", operands: this.range }, () => ({ ...facts, nulls: facts.nulls ?? "none" }));
     return verdict === "all" ? "inside" : verdict === "none" ? "outside" : "across";
   }
 
@@ -125,7 +128,7 @@ function isKeepable(column: Column): boolean {
   return !(column.role === "data" && column.list) && !storedTypeOf(column) && column.type !== "dense_vector";
 }
 
-function isBound(filter: Predicate): filter is Extract<Predicate, { kind: "compare" }> {
+function isBound(filter: Predicate): filter is Bound {
   return filter.kind === "compare" && filter.comparison !== "=" && filter.comparison !== "!=";
 }
 

@@ -1,5 +1,5 @@
 import type { SpoolFile } from "../../contract/query-context.ts";
-import { joinSql, sql } from "../../contract/sql.ts";
+import { joinSql, type Sql, sql } from "../../contract/sql.ts";
 import type { Batch } from "../../contract/table.ts";
 import type { MadeFiles } from "../../storage/cache/made-files.ts";
 import { groupBy } from "../../support/group-by.ts";
@@ -7,15 +7,15 @@ import { toPartials } from "../../values/reduce-rows.ts";
 import type { FileSource } from "../file-format.ts";
 import type { ColumnFacts } from "../pruning/column-facts.ts";
 import { type Candidate, factsOf } from "../splits/split.ts";
+import { type Pieces, piecesOf } from "./pieces.ts";
 import type { Form, Question } from "./question.ts";
-import { type Holding, Sheet, type TextNotes } from "./sheet.ts";
+import { BYTES_PER_CELL, type Holding, Sheet, type TextNotes } from "./sheet.ts";
 import { isWholeSum } from "./sheet-rows.ts";
 import { Wishes } from "./wishes.ts";
 
 /** What opening a split costs, in rows. */
 const SPLIT_WEIGHT = 500;
 const TEXT_BYTES_PER_WEIGHT = 8;
-export const BYTES_PER_CELL = 16;
 const PARQUET_SHRINKAGE = 4;
 
 /** What a format says of its splits, so that they can be remembered. */
@@ -55,6 +55,7 @@ export class Recall<Kept extends Candidate> {
   readonly #format: Recallable<Kept>;
   readonly #shelves: Shelves;
   readonly #links = new Map<Sheet, SpoolFile | undefined>();
+  readonly #pieces = new Map<Sheet, Pieces | undefined>();
   /** By key. A large row group comes in several parts, and the first answers for all. */
   readonly #answered = new Set<string>();
   /** Splits of runs, which wait until it is known whether the scan has the whole run. */
@@ -171,7 +172,10 @@ export class Recall<Kept extends Candidate> {
   async #take(holding: Holding): Promise<boolean> {
     const { sheet } = holding;
     if (!this.#links.has(sheet)) this.#links.set(sheet, await sheet.link(this.#made, this.#source.context.spool));
-    if (!this.#links.get(sheet)) return false;
+    const link = this.#links.get(sheet);
+    if (!link) return false;
+    if (!this.#pieces.has(sheet) && this.#shelves.copy.sheets.includes(sheet))
+      this.#pieces.set(sheet, await piecesOf(sheet, link, this.#question, this.#source, this.#made));
     holding.usedAt = sheet.usedAt;
     this.#taken.push(holding);
     return true;
@@ -189,15 +193,26 @@ export class Recall<Kept extends Candidate> {
   #batchOf(holdings: readonly Holding[]): Batch | undefined {
     const { request } = this.#question.scan;
     const { aggregate } = request;
-    const parts = [...groupBy(holdings, ({ sheet }) => sheet)].map(([sheet, own]) => {
-      const from = sheet.fromSql(this.#links.get(sheet) as SpoolFile, own);
-      const form = this.#shelves.copy.sheets.includes(sheet) ? "copy" : "result";
+    const part = (form: Form, from: Sql): { sql: Sql; areRows: boolean } => {
       const cells = this.#question.placesOf(form).map((place, at) => {
         const measure = form === "result" ? aggregate?.measures[at - aggregate.groups.length] : undefined;
         return sql`c${place}${measure && isWholeSum(measure) ? sql`::HUGEINT` : sql``} AS c${at}`;
       });
       return { sql: sql`SELECT ${cells} ${from}`, areRows: form === "copy" && !!aggregate };
+    };
+    const parts = [...groupBy(holdings, ({ sheet }) => sheet)].flatMap(([sheet, own]) => {
+      const from = sheet.fromSql(this.#links.get(sheet) as SpoolFile, own);
+      const pieces = this.#pieces.get(sheet);
+      if (!pieces) return part(this.#shelves.copy.sheets.includes(sheet) ? "copy" : "result", from);
+      return [
+        part("result", sql`FROM (${sheet.fromSql(pieces.link, own)}) WHERE ${pieces.whole}`),
+        part("copy", sql`FROM (${from}) WHERE ${pieces.rest}`),
+      ];
     });
+    const links = (): (SpoolFile | undefined)[] => [
+      ...this.#links.values(),
+      ...[...this.#pieces.values()].map((pieces) => pieces?.link),
+    ];
     if (parts.length === 0) return undefined;
     const selects = parts.flatMap((part) => (part.areRows ? [] : part.sql));
     const copies = parts.flatMap((part) => (part.areRows ? part.sql : []));
@@ -209,7 +224,7 @@ export class Recall<Kept extends Candidate> {
       lists: cells.map(() => false),
       last: true,
       rowsRead: this.#rows,
-      release: async () => void (await Promise.all([...this.#links.values()].map((link) => link?.release()))),
+      release: async () => void (await Promise.all(links().map((link) => link?.release()))),
     };
   }
 }

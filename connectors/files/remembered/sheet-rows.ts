@@ -27,13 +27,7 @@ export function passingSql(rows: Sql, { columns, filters, time }: Question): Sql
 export function resultSql(rows: Sql, question: Question, grain: number | undefined): Sql {
   const { columns, aggregate, scan } = question;
   const passing = passingSql(rows, question);
-  if (aggregate) {
-    const groups = groupsAt(question, grain);
-    const measures = aggregate.measures.map((each) =>
-      measureSql(each, (column) => ({ sql: cellOf(columns, column), list: false })),
-    );
-    return groupedSql(passing, groups, (at) => cellOf(columns, (groups[at] as Group).column), measures, aggregate);
-  }
+  if (aggregate) return partialsSql(passing, question, grain);
   const { count = 0, order = [] } = scan.request.limit ?? {};
   const keys = order.map(
     ({ column, descending, nullsFirst }) =>
@@ -42,7 +36,18 @@ export function resultSql(rows: Sql, question: Question, grain: number | undefin
   return sql`FROM (${passing}) QUALIFY row_number() OVER (PARTITION BY tag ORDER BY ${keys}) <= ${count}`;
 }
 
-/** The same from results of `resultSql`, in which a tag may have come in several batches. */
+/** The partials of each tag, of rows that have passed the filters. */
+export function partialsSql(rows: Sql, question: Question, grain: number | undefined): Sql {
+  const { columns } = question;
+  const aggregate = question.aggregate as AggregateRequest;
+  const groups = groupsAt(question, grain);
+  const measures = aggregate.measures.map((each) =>
+    measureSql(each, (column) => ({ sql: cellOf(columns, column), list: false })),
+  );
+  return groupedSql(rows, groups, (at) => cellOf(columns, (groups[at] as Group).column), measures, aggregate);
+}
+
+/** As `resultSql`, from its own results, in which a tag may have come in several batches. */
 export function mergedSql(results: Sql, question: Question, grain: number | undefined): Sql {
   const { aggregate } = question;
   if (!aggregate) return resultSql(results, question, grain);

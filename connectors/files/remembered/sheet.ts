@@ -10,6 +10,7 @@ const MOST_NOTES_BYTES = 32 * 1024 * 1024;
 const MOST_RANGES = 8;
 /** The size of a sheet, in batches of the spool through which it is written. */
 export const MOST_BATCHES = 2;
+export const BYTES_PER_CELL = 16;
 
 /** What reading a whole text file showed, since it has no footer to say so. */
 export interface TextNotes {
