@@ -116,6 +116,7 @@ describeS3("remembered results in SQL", () => {
     "SELECT count(*), sum(n) FROM (SELECT ts, n FROM hits UNION ALL SELECT ts, n / 4 FROM hits) $",
     "SELECT count(*), sum(n) FROM (SELECT * REPLACE (n + 1 AS n) FROM hits) $",
     "SELECT count(*), sum(n) FROM ((SELECT ts FROM hits UNION ALL BY NAME SELECT n, ts FROM hits) UNION ALL SELECT ts, n FROM hits) $",
+    "WITH h AS MATERIALIZED (SELECT ts, n FROM hits $ AND n IN (SELECT 770 + i - i FROM range(2) AS r(i))) SELECT count(*) FROM h WHERE (n - 700)::UTINYINT > 3",
     "WITH h AS (FROM hits) SELECT count(*), (SELECT sum(n) FROM h) AS s FROM h $",
     "SELECT count(*), count(n) FROM teams LEFT JOIN (FROM hits $ AND n > 0) USING (service)",
   ])("leave the answer as it is where a subquery hides what is read: %s", async (template) => {

@@ -94,6 +94,8 @@ class Finder {
 
   #derive(node: Node, query: Node): DerivedTable | undefined {
     const cte = this.#ctes.get(node.table_name);
+    // That is how a statement keeps a condition away from rows on which it would fail.
+    if (cte?.materialized === "CTE_MATERIALIZE_ALWAYS") return undefined;
     const inner = cte?.query_node ?? node.subquery?.node;
     const outputs = inner && (node.alias || query.from_table === node) ? this.#outputsOf(inner) : undefined;
     if (!outputs) return undefined;

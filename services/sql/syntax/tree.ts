@@ -16,6 +16,7 @@ export interface Node {
   // Queries
   cte_map?: { map: { key: string; value: Node }[] };
   cte_name?: string;
+  materialized?: string;
   setop_type?: string;
   setop_all?: boolean;
   aliases?: string[];
