@@ -14,8 +14,6 @@ const MAX_CHUNK_BYTES = 2 * 1024 * 1024;
 const MAX_UNWRITTEN_BYTES = 112 * 1024 * 1024;
 /** Of those, the part that may wait for a query to end. */
 const MAX_PUT_OFF_BYTES = 64 * 1024 * 1024;
-/** Past this, the disk is not keeping up with direct writes, and the system's file cache takes the rest. */
-const MAX_DIRECT_BACKLOG_BYTES = 96 * 1024 * 1024;
 /** A chunk's name says all that is known of it, so there is no index that a crash could leave behind or damage. */
 const FILE_NAME = /^v1-([0-9a-f]{40})-(\d+)-(\d+)-(\d+)-(\d+)$/;
 
@@ -62,7 +60,7 @@ export class ChunkCache {
   /** In order, and never overlapping. */
   readonly #byObject = new Map<string, Chunk[]>();
   readonly #reader = new SmallFileReader(MAX_CHUNK_BYTES);
-  readonly #pages = new PagePool();
+  readonly #pages = new PagePool(MAX_UNWRITTEN_BYTES);
   readonly #streams = new Map<string, Promise<void>>();
   readonly #counts = { hits: 0, misses: 0, damaged: 0 };
   readonly #putOff = new Set<Chunk>();
@@ -206,7 +204,7 @@ export class ChunkCache {
     chunk.unwritten = pieces;
     this.#unwrittenBytes += chunk.size;
     if (this.#queries > 0 && this.#unwrittenBytes <= MAX_PUT_OFF_BYTES) this.#putOff.add(chunk);
-    else void this.#write(chunk, this.#queries > 0);
+    else void this.#write(chunk);
   }
 
   #add(facts: ChunkFacts): Chunk | undefined {
@@ -227,15 +225,12 @@ export class ChunkCache {
     if (this.#putOff.delete(chunk)) this.#release(chunk);
   }
 
-  /** A direct write spares the processor for a query that runs, but the next read then has to wait for the disk. */
-  async #write(chunk: Chunk, mayBeDirect = false): Promise<void> {
+  async #write(chunk: Chunk): Promise<void> {
     const pieces = chunk.unwritten as readonly Buffer[];
     this.#putOff.delete(chunk);
     chunk.checksum = pieces.reduce((checksum, piece) => crc32(piece, checksum), 0);
     chunk.name = fileNameOf(chunk);
-    const isDirect = (): boolean =>
-      mayBeDirect && this.#unwrittenBytes <= MAX_DIRECT_BACKLOG_BYTES && this.#pages.owns(pieces);
-    await this.#folder.write(chunk, (path) => writePieces(path, pieces, isDirect()));
+    await this.#folder.write(chunk, (path) => writePieces(path, pieces));
     this.#release(chunk);
   }
 

@@ -1,53 +1,27 @@
-// Memory for chunks that wait to be written. Fresh memory and the system's file cache each cost several times as much
-// processor time as the copy and the checksum do, so pages are used again and can go straight to the disk.
-import { constants } from "node:fs";
+// Memory for chunks that wait to be written. It is used again, since fresh memory costs more than the copy and the checksum.
 import { open } from "node:fs/promises";
 import type { Range } from "../../support/ranges.ts";
+import { BufferPool } from "../buffer-pool.ts";
 
-declare const WebAssembly: { Memory: new (limits: { initial: number }) => { readonly buffer: ArrayBuffer } };
-
-/** That of WebAssembly, whose memory is the only kind that is aligned as direct writes need. */
 export const PAGE_BYTES = 64 * 1024;
-/** Only those that were ever filled take memory. */
-const PAGES = 2560;
-const SECTOR_BYTES = 4096;
-const IDLE_MS = 60_000;
 
 export class PagePool {
-  #memory: ArrayBuffer | undefined;
-  #spare: Buffer[] = [];
-  /** An idle server gives the memory back. */
-  readonly #idle = setTimeout(() => {
-    if (this.#spare.length === PAGES) [this.#memory, this.#spare] = [undefined, []];
-  }, IDLE_MS).unref();
+  readonly #pages: BufferPool;
+  readonly #own = new WeakMap<ArrayBufferLike, Buffer>();
 
-  /** Not cleared. Once all are taken, it gives ordinary memory. */
+  constructor(mostKeptBytes: number) {
+    this.#pages = new BufferPool(PAGE_BYTES, mostKeptBytes / PAGE_BYTES);
+  }
+
   take(): Buffer {
-    this.#memory ??= this.#allocate();
-    return this.#spare.pop() ?? Buffer.allocUnsafeSlow(PAGE_BYTES);
+    const page = this.#pages.take();
+    this.#own.set(page.buffer, page);
+    return page;
   }
 
-  /** Whether they are its own, or the starts of its own. */
-  owns(pieces: readonly Buffer[]): boolean {
-    return pieces.every(({ buffer }) => buffer === this.#memory);
-  }
-
-  /** Only once nothing reads or writes them any more. Others than its own are ignored. */
+  /** Only once nothing reads or writes them any more. Those that are no part of its pages are ignored. */
   giveBack(pieces: readonly Buffer[]): void {
-    for (const { buffer, byteOffset } of pieces)
-      if (buffer === this.#memory) this.#spare.push(Buffer.from(buffer, byteOffset, PAGE_BYTES));
-    this.#idle.refresh();
-  }
-
-  #allocate(): ArrayBuffer {
-    try {
-      const { buffer } = new WebAssembly.Memory({ initial: PAGES });
-      this.#spare = Array.from({ length: PAGES }, (_, at) => Buffer.from(buffer, at * PAGE_BYTES, PAGE_BYTES));
-      return buffer;
-    } catch {
-      // The address space may be limited.
-      return new ArrayBuffer(0);
-    }
+    for (const page of pieces.flatMap(({ buffer }) => this.#own.get(buffer) ?? [])) this.#pages.giveBack(page);
   }
 }
 
@@ -75,23 +49,13 @@ export class PagedRange {
   }
 }
 
-/** With `isDirect`, the pieces must be a pool's, and bypass the system's file cache where the file system allows it. */
-export async function writePieces(path: string, pieces: readonly Buffer[], isDirect: boolean): Promise<void> {
-  const { O_WRONLY, O_CREAT, O_TRUNC, O_DIRECT } = constants;
-  const size = pieces.reduce((total, { length }) => total + length, 0);
-  async function write(buffers: readonly Buffer[], flags: number): Promise<void> {
-    const handle = await open(path, O_WRONLY | O_CREAT | O_TRUNC | flags, 0o600);
-    try {
-      const { bytesWritten } = await handle.writev(buffers);
-      if (bytesWritten < size) throw new Error(`Only a part of [${path}] was written`);
-      if (bytesWritten > size) await handle.truncate(size);
-    } finally {
-      await handle.close();
-    }
+export async function writePieces(path: string, pieces: readonly Buffer[]): Promise<void> {
+  const handle = await open(path, "w", 0o600);
+  try {
+    const { bytesWritten } = await handle.writev(pieces);
+    const size = pieces.reduce((total, { length }) => total + length, 0);
+    if (bytesWritten < size) throw new Error(`Only a part of [${path}] was written`);
+  } finally {
+    await handle.close();
   }
-  if (!isDirect || !O_DIRECT) return write(pieces, 0);
-  const sectors = pieces.map(({ buffer, byteOffset, length }) =>
-    Buffer.from(buffer, byteOffset, Math.ceil(length / SECTOR_BYTES) * SECTOR_BYTES).fill(0, length),
-  );
-  return write(sectors, O_DIRECT).catch(() => write(pieces, 0));
 }
