@@ -56,6 +56,14 @@ export function exactNumber(digits: string): number | bigint | LosslessNumber {
   return isInteger(digits) ? BigInt(digits) : new LosslessNumber(digits);
 }
 
+/** Also matches in some strings, which only costs time. */
+const MAY_LOSE_DIGITS = /[[,:]\s*-?(?:[\d.]{16}|[\d.]+e)/i;
+
+/** The browser's own parser is many times as fast. */
+export function parseExactly(text: string): unknown {
+  return MAY_LOSE_DIGITS.test(text) ? parse(text, undefined, exactNumber) : JSON.parse(text);
+}
+
 /** Every screen asks through this. A refusal is a `SluiceError`, with the spans of its problems. */
 export async function request<Body>(method: string, path: string, options?: Options): Promise<Reply<Body>> {
   const askedAt = Date.now();
@@ -66,7 +74,7 @@ export async function readReply<Body>(response: Response, askedAt: number): Prom
   const text = await response.text().catch(() => {
     throw new Error("The answer broke off before its end. Try again.");
   });
-  const body = parse(text, undefined, exactNumber) as Body & { readonly warnings?: readonly string[] };
+  const body = parseExactly(text) as Body & { readonly warnings?: readonly string[] };
   return {
     body,
     warnings: body.warnings ?? decodeWarnings(response.headers.get("warning") ?? ""),

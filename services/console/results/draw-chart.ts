@@ -52,7 +52,10 @@ const TOOLTIP_LINES = 15;
 
 export function createCanvas(element: HTMLElement): Canvas {
   const chart = init(element);
-  const observer = new ResizeObserver(() => chart.resize());
+  const observer = new ResizeObserver(() => {
+    // It also reports the first size, and a resize draws everything again.
+    if (element.clientWidth !== chart.getWidth() || element.clientHeight !== chart.getHeight()) chart.resize();
+  });
   observer.observe(element);
   let selected = {};
   chart.on("legendselectchanged", (event) => {
@@ -73,7 +76,7 @@ export function createCanvas(element: HTMLElement): Canvas {
         { animation: false, useUTC: true, color: PALETTE, textStyle: { fontFamily: style.fontFamily }, ...own },
         true,
       );
-      chart.setOption({ legend: { selected } });
+      if (Object.keys(selected).length > 0) chart.setOption({ legend: { selected } });
       chart.off("brushEnd");
       if (!own.brush) return;
       chart.dispatchAction({ type: "takeGlobalCursor", key: "brush", brushOption: { brushType: "lineX" } });

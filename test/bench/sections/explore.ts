@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Browser } from "playwright-core";
 import { launchBrowser } from "../../support/browser.ts";
 import type { Section } from "../bench.ts";
@@ -7,6 +8,7 @@ import { medianMs, type Run } from "../measure/race.ts";
 import { startWideLogs } from "./wide-logs.ts";
 
 const TARGET_MS = 1000;
+const TAB_START_MS = 700;
 
 const SCREENS = [
   { id: "explore-day", title: "The last day, which is Explore's default", days: 1 },
@@ -32,6 +34,8 @@ async function tabsOf(browser: Browser): Promise<(address: string) => Promise<Ru
   return async (address) => {
     const page = await context.newPage();
     try {
+      // Chromium starts several processes for a new tab, which is before anybody could open an address in it.
+      await sleep(TAB_START_MS);
       await page.goto(address, { waitUntil: "commit" });
       return { ms: await page.evaluate<number>(UNTIL_DRAWN) };
     } finally {

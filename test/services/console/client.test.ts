@@ -1,8 +1,13 @@
 import { afterAll, expect, test, vi } from "vitest";
 import { keepKey, needsKey } from "../../../services/console/api/api-key.ts";
-import { send } from "../../../services/console/api/client.ts";
+import { parseExactly, send } from "../../../services/console/api/client.ts";
 
 afterAll(() => vi.unstubAllGlobals());
+
+test.each(["123456789012345", "9007199254740993", "-9007199254740993", "0.12345678901234567891", "1E999", "1.5e-999"])(
+  "an answer keeps the digits of %s",
+  (digits) => expect(String((parseExactly(`{"values": [[${digits}]]}`) as { values: unknown }).values)).toBe(digits),
+);
 
 test.each([
   ["the key in use asks for another", "old", true],
