@@ -23,8 +23,8 @@ function inUtc(written: string, zone: string): string | undefined {
 
 /** Reads a date, or text, as an instant of `type`. A string stays one, so that a long list of them stays cheap. */
 export function toInstant(node: Node, from: string, type: string, { zone, edits }: RuleContext): Change[] {
+  if ((from !== "DATE" && from !== "VARCHAR") || !edits.claimAsInstant(node)) return [];
   if (from === "DATE") return [() => edits.fromClock(node, type === ZONED_TIMESTAMP ? type : "TIMESTAMP")];
-  if (from !== "VARCHAR") return [];
   const moved = node.literal && inUtc(node.literal.text, zone);
   if (moved) return [async () => Object.assign(node, { literal: { kind: "STRING", text: moved } })];
   return [() => edits.call(node, ([written]) => fromTextSql(written, type, zone), [node])];

@@ -236,6 +236,16 @@ describeS3("SQL in a time zone", () =>
       ["(SELECT count(*) FROM range(DATE '2025-03-30', DATE '2025-03-31', INTERVAL 1 HOUR))", 23],
       ["(SELECT count(DISTINCT t) FROM (SELECT DATE '2025-06-01' AS t UNION ALL SELECT TIMESTAMP '2025-06-01'))", 1],
       ["(SELECT count(*) FROM (SELECT DATE '2025-06-01' AS t) JOIN (SELECT TIMESTAMP '2025-06-01' AS u) ON t = u)", 1],
+      [
+        "(SELECT list(t) FROM (SELECT DATE '2025-06-01' AS t UNION SELECT TIMESTAMP '2025-06-01' UNION ALL SELECT TIMESTAMP '2025-06-01'))",
+        Array(2).fill("2025-06-01T00:00:00.000+02:00"),
+      ],
+      [
+        "EXISTS ((SELECT DATE '2025-06-01' UNION ALL SELECT TIMESTAMP '2025-06-01') EXCEPT SELECT TIMESTAMP '2025-06-01')",
+        false,
+      ],
+      ["TIMESTAMP '2025-06-01' IN (SELECT DATE '2025-06-01' UNION ALL SELECT TIMESTAMP '2025-07-01')", true],
+      ["TIMESTAMP '2025-06-01' IN [DATE '2025-06-01', TIMESTAMP '2025-07-01']", true],
     ])("gives %s in Berlin", async (expression, expected) => {
       expect(await rows(`SELECT ${expression}`, "Europe/Berlin")).toEqual([[expected]]);
     });
