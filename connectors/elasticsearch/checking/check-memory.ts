@@ -37,6 +37,13 @@ export class CheckMemory {
     this.#clearances.set(key, [clearance, ...widestFirst].slice(0, MOST_CLEARANCES));
   }
 
+  /** Whether one of the checks was cleared under a filter. */
+  hasNarrow(indices: readonly IndexIdentity[], checks: readonly SourceCheck[]): boolean {
+    return indices
+      .flatMap((index) => checks.flatMap((check) => this.#clearances.get(keyOf(index, check)) ?? []))
+      .some(({ scope }) => scope !== MATCH_ALL);
+  }
+
   /** All documents but those in which the check was known to find nothing at `moment`. */
   uncleared(indices: readonly IndexIdentity[], check: SourceCheck, moment: number, maxTerms: number): Clause {
     const whole: string[] = [];

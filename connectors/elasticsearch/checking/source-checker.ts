@@ -257,9 +257,13 @@ export class SourceChecker {
     const { schema, shared, searchNow } = this.#parts;
     const now = performance.now();
     const open = checks.map((check) => everyClause([suspectsOf(check), this.#uncleared(check, now)]));
-    const all = await backlogsOf(everyClause([scope, anyClause(open)]), schema.identities, searchNow);
-    const documents = all.reduce((sum, backlog) => sum + backlog.documents, 0);
-    if (documents <= FEW_DOCUMENTS || documents > atMost) return documents <= atMost;
+    let all = await backlogsOf(everyClause([scope, anyClause(open)]), schema.identities, searchNow);
+    const documents = documentsIn(all);
+    if (documents > atMost) return false;
+    // Narrow clearances may leave little to check, but each request pays for their filters until a whole one replaces them.
+    if (scope === MATCH_ALL && documents <= FEW_DOCUMENTS && shared.memory.hasNarrow(schema.identities, checks))
+      all = await backlogsOf(anyClause(checks.map(suspectsOf)), schema.identities, searchNow);
+    if (documentsIn(all) <= FEW_DOCUMENTS) return true;
     if (scope !== MATCH_ALL && !(await this.#hasMore(anyClause(open), Math.floor(LITTLE_MORE * documents))))
       return this.#clear(checks, MATCH_ALL, pace);
     const lateFields = checks.flatMap(({ field, onlyBeforeMapping }) => (onlyBeforeMapping ? field : []));
@@ -323,6 +327,10 @@ export class SourceChecker {
     if (!refusedFor(error, /runtime error/) || refusedFor(error, NO_SOURCE)) this.#parts.shared.noteRefusal();
     throw new ReplanError();
   }
+}
+
+function documentsIn(backlogs: readonly Backlog[]): number {
+  return backlogs.reduce((sum, { documents }) => sum + documents, 0);
 }
 
 /** Spans that cover the numbers up to `end`, each with about an equal share of the backlog. */
