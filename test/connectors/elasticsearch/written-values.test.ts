@@ -378,6 +378,16 @@ describeSearch("the values of an index", () => {
     expect((await counted(index, "n >= 0")).documents).toBeLessThan(5);
   }, 60_000);
 
+  test("a filter that held nearly all suspects is not repeated in later requests", async () => {
+    const plainOrEmpty = plain(9000).map((each) => (each.n < 4000 ? each : { n: each.n }));
+    const documents = plainOrEmpty.map((each) => (each.n === 10 ? { ...each, tag: ["a", "a"] } : each));
+    const index = await createIndex({ documents });
+    for (const n of [3001, 3002, 3003, 3004]) expect((await counted(index, `n < ${n}`)).rows).toEqual([[n + 1]]);
+    proxy.reset();
+    expect(await counted(index, "n < 3500")).toMatchObject({ rows: [[3501]], documents: 1 });
+    expect(proxy.requests.filter(({ body }) => /"lte?":300[01]\b/.test(body))).toEqual([]);
+  });
+
   test("no query with few matches waits for the check of the whole index", async () => {
     const documents = plain(9000).map((each) => (each.n === 8000 ? { ...each, tag: ["a", "a"] } : each));
     const index = await createIndex({ documents });
