@@ -1,4 +1,4 @@
-import { printedByDuckDb, sql } from "../../../connectors/contract/sql.ts";
+import { sql } from "../../../connectors/contract/sql.ts";
 import type { Compilation } from "../compilation.ts";
 import type { BoundStatement } from "../sources/references.ts";
 import { problemAt } from "../syntax/problems.ts";
@@ -14,10 +14,11 @@ import {
   replace,
 } from "../syntax/tree.ts";
 import { readArray } from "./array-text.ts";
+import { Coercion } from "./coercion.ts";
 import { columnsOf } from "./column-names.ts";
 import { Refusal, refuse } from "./dialect.ts";
-import { decimalSql, literalSql, losesOffset } from "./literals.ts";
-import { type Prepared, placedAt } from "./prepare.ts";
+import { decimalSql } from "./literals.ts";
+import type { Prepared } from "./prepare.ts";
 import { mayBeRepeated, overwrite, Rewriter } from "./rewriter.ts";
 import { expandRows, isRow } from "./row-comparisons.ts";
 import { castSql, castTarget } from "./rules/casts.ts";
@@ -26,17 +27,12 @@ import type { Call, Operand, Operands, Rule } from "./rules/rule.ts";
 import { RULES } from "./rules/table.ts";
 import { QUANTIFIED } from "./source-text.ts";
 import { streamSeries } from "./table-shapes.ts";
-import { arrayOf, type Kind, mismatchOf, type PostgresType, postgresTypeOf, typeNamed } from "./types.ts";
-import { NULL_TYPE, type Scope, Typing } from "./typing.ts";
+import { arrayOf, postgresTypeOf, typeNamed } from "./types.ts";
+import { type Scope, Typing } from "./typing.ts";
 
 /** Their operands have one type, which a string literal among them takes. */
 const ALIKE = /^(?:greatest|least|nullif|array_cat|@>|<@|&&|[-+*/%]|mod|generate_series)$/;
 const COLLECTS = /^(?:array|string|jsonb?)_agg$/;
-const DROPPED_OFFSET =
-  "A timestamp without time zone ignores the offset in a string, and the sources' are in UTC. Cast the string to timestamptz to keep it";
-const LITERAL_TYPES: Readonly<Record<string, string>> = { INTEGER: "INTEGER", NUMERIC: "DECIMAL", BOOLEAN: "BOOLEAN" };
-const NUMBERS: readonly Kind[] = ["whole", "numeric", "float"];
-const INSTANTS: ReadonlySet<Kind> = new Set(["date", "timestamp", "timestamptz"]);
 
 /**
  * Rewrites a bound statement, from the inside out, so that DuckDB gives PostgreSQL's answer. What already agrees stays
@@ -67,12 +63,14 @@ class Translation {
   /** What is known of a value from how it was made. */
   readonly #traits = new WeakMap<Node, Pick<Operand, "isRespelled" | "isComplete">>();
   readonly #rewriter: Rewriter;
+  readonly #coercion: Coercion;
 
   constructor(typing: Typing, prepared: Prepared, compilation: Compilation) {
     this.#typing = typing;
     this.#prepared = prepared;
     this.#compilation = compilation;
     this.#rewriter = new Rewriter(typing, compilation);
+    this.#coercion = new Coercion(typing, prepared, compilation, this.#rewriter);
   }
 
   async query(query: Node, outer: Scope | undefined): Promise<void> {
@@ -97,8 +95,8 @@ class Translation {
       if (child !== query.cte_map && child !== from) await this.#visit(child, { ctes, from, groups, outer });
     }
     await streamSeries(query, this.#compilation.planner);
-    await this.#coerce([where, query.having], typeNamed("bool"));
-    if (query.setop_type) for (const column of columnsOf(query)) await this.#unify(column);
+    await this.#coercion.coerce([where, query.having], typeNamed("bool"));
+    if (query.setop_type) for (const column of columnsOf(query)) await this.#coercion.unify(column);
   }
 
   async #table(table: Node, scope: Scope): Promise<void> {
@@ -171,28 +169,28 @@ class Translation {
       return;
     }
     if (node.class === "CAST") return this.#cast(node);
-    if (node.type === "LIMIT_MODIFIER") return this.#coerce([node.limit, node.offset], typeNamed("int8"));
+    if (node.type === "LIMIT_MODIFIER") return this.#coercion.coerce([node.limit, node.offset], typeNamed("int8"));
     if (node.class === "CONJUNCTION" || node.type === "OPERATOR_NOT")
-      return this.#coerce(node.children ?? [], typeNamed("bool"));
+      return this.#coercion.coerce(node.children ?? [], typeNamed("bool"));
     if (node.case_checks) {
-      await this.#coerce(
+      await this.#coercion.coerce(
         node.case_checks.map(({ when_expr }) => when_expr),
         typeNamed("bool"),
       );
-      return this.#unify([...node.case_checks.map(({ then_expr }) => then_expr), node.else_expr as Node]);
+      return this.#coercion.unify([...node.case_checks.map(({ then_expr }) => then_expr), node.else_expr as Node]);
     }
-    if (comparedIn(node).length > 0) return this.#compare(comparedIn(node));
-    if (node.type === "OPERATOR_COALESCE" || node.type === "ARRAY_CONSTRUCTOR") return this.#unify(operandsOf(node));
+    if (comparedIn(node).length > 0) return this.#coercion.compare(comparedIn(node));
+    if (node.type === "OPERATOR_COALESCE" || node.type === "ARRAY_CONSTRUCTOR")
+      return this.#coercion.unify(operandsOf(node));
     if (name === "lag" || name === "lead") return this.#fitDefault(operandsOf(node));
     if (node.distinct && node.class === "FUNCTION" && !node.order_bys?.orders?.length && COLLECTS.test(name ?? ""))
       return this.#sortDistinct(node, name as string);
     if (name === "quantile_cont") return this.#interpolateFloats(node);
     if (name === "sum" && (await this.#typing.kindOf(operandsOf(node)[0] ?? node)) === "interval")
       return this.#sumIntervals(node);
-    if (ALIKE.test(name ?? "")) await this.#unify(operandsOf(node), name);
+    if (ALIKE.test(name ?? "")) await this.#coercion.unify(operandsOf(node), name);
     const tested = name === "nullif" ? operandsOf(node) : [node.child, columnsOf(node.subquery?.node)[0]?.[0]];
-    if (tested.every((each) => each !== undefined && each !== null))
-      this.#checkComparable(tested, await this.#typesOf(tested));
+    if (tested.every((each) => each !== undefined && each !== null)) await this.#coercion.checkComparable(tested);
     const rule = RULES.get(name);
     if (rule) await this.#apply(rule, node, name as string, written);
   }
@@ -201,7 +199,7 @@ class Translation {
     const nodes = operandsOf(node);
     if (nodes.length < rule.needs[0] || nodes.length > rule.needs[1])
       refuse(`The function [${name}] with ${nodes.length} arguments is not supported`);
-    for (const [at, type] of (rule.takes ?? []).entries()) await this.#coerce([nodes[at]], typeNamed(type));
+    for (const [at, type] of (rule.takes ?? []).entries()) await this.#coercion.coerce([nodes[at]], typeNamed(type));
     // No zone has the name that stands for any text.
     if (name === "timezone" && this.#prepared.isSample(nodes[0])) nodes[0].literal = { kind: "STRING", text: "UTC" };
     if (node.function_name !== undefined && !node.is_operator) {
@@ -250,39 +248,9 @@ class Translation {
     if (target.type.kind === "numeric" && from.kind !== "numeric") this.#traits.set(node, { isComplete: true });
   }
 
-  async #compare(operands: readonly Node[]): Promise<void> {
-    await this.#unify(operands);
-    const types = await this.#typesOf(operands);
-    this.#checkComparable(operands, types);
-    if (types.includes("JSON")) refuse("Comparing JSON values is not supported. Compare what ->> gives");
-    for (const [at, operand] of operands.entries()) {
-      // DuckDB would bring the other side down to a real, and cannot compare nanoseconds with a zoned instant.
-      if (types[at] === "FLOAT" && types.some((type) => type !== "FLOAT"))
-        await this.#rewriter.become(operand, sql`$1::DOUBLE`, [operand]);
-      if (types[at] === "TIMESTAMP WITH TIME ZONE" && types.includes("TIMESTAMP_NS"))
-        await this.#rewriter.become(operand, sql`$1::TIMESTAMP`, [operand]);
-    }
-  }
-
-  async #typesOf(operands: readonly Node[]): Promise<string[]> {
-    const types: string[] = [];
-    for (const operand of operands) types.push(operand.literal ? "" : await this.#typing.typeOf(operand));
-    return types;
-  }
-
-  /** `types` is empty for a literal. A string has the type of the others by now. */
-  #checkComparable(operands: readonly Node[], types: readonly string[]): void {
-    const known = operands.flatMap(({ literal }, at) => {
-      const type = literal ? LITERAL_TYPES[literal.kind] : types[at];
-      return type && type !== NULL_TYPE ? postgresTypeOf(type) : [];
-    });
-    const mismatch = mismatchOf(known);
-    if (mismatch) refuse(mismatch);
-  }
-
   /** DuckDB would interpolate between decimals in their own scale. */
   async #interpolateFloats(node: Node): Promise<void> {
-    await this.#coerce(operandsOf(node), typeNamed("float8"));
+    await this.#coercion.coerce(operandsOf(node), typeNamed("float8"));
     for (const { expression = {} } of node.order_bys?.orders ?? []) {
       if (/^(?:DECIMAL.*|FLOAT)$/.test(await this.#typing.typeOf(expression)))
         await this.#rewriter.become(expression, sql`$1::DOUBLE`, [expression]);
@@ -291,9 +259,9 @@ class Translation {
 
   /** DuckDB would bring the default of `lag` to the value's type, and not both to a common one. */
   async #fitDefault([value, offset, fallback]: readonly Node[]): Promise<void> {
-    await this.#coerce([offset], typeNamed("int4"));
+    await this.#coercion.coerce([offset], typeNamed("int4"));
     if (!value || !fallback || !mayBeRepeated(fallback)) return;
-    await this.#unify([value, fallback]);
+    await this.#coercion.unify([value, fallback]);
     await this.#rewriter.become(value, sql`CASE WHEN true THEN $1 ELSE $2 END`, [value, copyOf(fallback)]);
   }
 
@@ -346,68 +314,16 @@ class Translation {
       const [test = {}] = await this.#compilation.planner.expressions([sql`1 IN (1)`]);
       for (const item of items) await this.#visit(item, scope);
       replace(node, { ...test, children: [value, ...items] });
-      return this.#compare([value, ...items]);
+      return this.#coercion.compare([value, ...items]);
     }
     await this.#visit(array, scope);
     if (kind === "unknown")
-      await this.#coerce([value], postgresTypeOf(await this.#typing.typeOf(array)).element ?? type);
-    await this.#coerce([array], arrayOf(type));
+      await this.#coercion.coerce([value], postgresTypeOf(await this.#typing.typeOf(array)).element ?? type);
+    await this.#coercion.coerce([array], arrayOf(type));
     if (!mayBeRepeated(array)) return;
     // DuckDB takes a NULL array for an empty one.
     await this.#rewriter.become(node, sql`CASE WHEN $2 IS NOT NULL THEN $1 END`, [node, array, value]);
   }
-
-  /** Gives the string literals among `nodes` the type of the others. */
-  async #unify(nodes: readonly Node[], operator?: string): Promise<void> {
-    if (!nodes.some(isUnknown)) return;
-    const typed = await this.#widest(
-      nodes.filter(({ literal }) => literal?.kind !== "STRING" && literal?.kind !== "NULL_LITERAL"),
-    );
-    if (!typed) return operator === "generate_series" ? this.#coerce(nodes, typeNamed("int4")) : undefined;
-    const [kind, stored] = [await this.#typing.kindOf(typed), await this.#typing.typeOf(typed)];
-    if (kind === "null") return;
-    const type = kind === "numeric" ? typeNamed(kind) : postgresTypeOf(stored);
-    if (operator === "generate_series" && kind !== "whole") {
-      await this.#coerce(nodes.slice(2), typeNamed("interval"));
-      return this.#coerce(nodes, kind === "interval" ? typeNamed("timestamptz") : type);
-    }
-    if (INSTANTS.has(kind) && operator === "+") return this.#coerce(nodes, typeNamed("interval"));
-    if (kind === "interval" && (operator === "*" || operator === "/")) return this.#coerce(nodes, typeNamed("float8"));
-    return this.#coerce(nodes, stored === "TIMESTAMP_NS" ? { ...type, stored: printedByDuckDb(stored) } : type);
-  }
-
-  /** The first, unless it is a number and another is of a wider kind. */
-  async #widest([first, ...others]: readonly Node[]): Promise<Node | undefined> {
-    const rankOf = async (node: Node): Promise<number> => NUMBERS.indexOf(await this.#typing.kindOf(node));
-    if (!first || others.length === 0 || (await rankOf(first)) < 0) return first;
-    let widest = first;
-    for (const other of others) if (!other.literal && (await rankOf(other)) > (await rankOf(widest))) widest = other;
-    return widest;
-  }
-
-  async #coerce(nodes: readonly (Node | null | undefined)[], type: PostgresType): Promise<void> {
-    const unknown = nodes.filter(isUnknown);
-    for (const node of unknown) this.#prepared.infer(node, type);
-    if (type.kind === "text") return;
-    if (unknown.some(({ literal }) => losesOffset(literal?.text as string, type)))
-      this.#compilation.session.warn(DROPPED_OFFSET);
-    const values = unknown.map((node) => {
-      try {
-        return literalSql(node.literal?.text as string, type);
-      } catch (error) {
-        throw error instanceof Refusal ? problemAt(this.#compilation.text, node, error.message) : error;
-      }
-    });
-    const parsed = await this.#compilation.planner.expressions(values);
-    for (const [at, node] of unknown.entries()) {
-      replace(node, placedAt(parsed[at] as Node, node));
-      this.#typing.rewritten(node, false);
-    }
-  }
-}
-
-function isUnknown(node: Node | null | undefined): node is Node {
-  return node?.literal?.kind === "STRING";
 }
 
 /** The parser makes `ANY(array)` into `ANY(SELECT unnest(array))`. */
