@@ -112,6 +112,12 @@ export function columnsOf(query: string, parameters = new Map(), options: RunOpt
   return runQuery({ language: "esql", query: `${query}\n| LIMIT 0`, parameters }, options);
 }
 
+/** That of a tiered view. It only chooses a default, so a failure counts as none. */
+export async function timeFieldOf(source: string, signal: AbortSignal): Promise<string | undefined> {
+  const views = await readDefinitions<View>("view", undefined, signal).catch(() => []);
+  return views.find(({ name }) => name === source)?.time_field;
+}
+
 /** With a saved source's name, the secrets that the body leaves out are taken from it. */
 export async function testDataSource(name: string | undefined, body?: object): Promise<TestOutcome> {
   return (await request<TestOutcome>("POST", `${definitionPath("data_source", name)}/_test`, { body })).body;

@@ -2,7 +2,7 @@ import { useSignal } from "@preact/signals";
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { esqlSource } from "../../completion/quote-name.ts";
-import { columnsOf } from "../api/catalog.ts";
+import { columnsOf, timeFieldOf } from "../api/catalog.ts";
 import { isAdmin } from "../api/identity.ts";
 import { AddToDashboard } from "../dashboards/add-to-dashboard.tsx";
 import { linkOf } from "../query/draft.ts";
@@ -50,16 +50,23 @@ export function ExplorePage({ parameters }: { readonly parameters: URLSearchPara
   }
 
   const described = useLoad(
-    async (signal) =>
-      source
-        ? { source, ...(await columnsOf(`FROM ${esqlSource(source)}`, undefined, { signal, isFresh })) }
-        : undefined,
+    async (signal) => {
+      if (!source) return undefined;
+      // It is asked beside the columns, and waited for only where there is a choice.
+      const own = timeFieldOf(source, signal);
+      const { columns } = await columnsOf(`FROM ${esqlSource(source)}`, undefined, { signal, isFresh });
+      return { source, columns, timeField: columns.filter(isTime).length > 1 ? await own : undefined };
+    },
     [source, refreshes],
   );
   useChartLibrary();
   const columns = described.value?.source === source ? described.value.columns : undefined;
   const fields = useMemo(() => new Map(columns?.map((column) => [column.name, column])), [columns]);
-  const queries = useMemo(() => columns && new SearchQueries(search, columns), [search, columns]);
+  const ownTimeField = described.value?.timeField;
+  const queries = useMemo(
+    () => columns && new SearchQueries(search, columns, ownTimeField),
+    [search, columns, ownTimeField],
+  );
 
   // Filters and columns narrow the same rows, so only a new search moves "now".
   const { ask, bounds } = useMemo(() => {

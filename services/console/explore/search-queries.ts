@@ -27,9 +27,12 @@ export class SearchQueries {
   readonly #search: Search;
   readonly #columns: ReadonlyMap<string, Column>;
 
-  constructor(search: Search, columns: readonly Column[]) {
+  /** `ownTimeField` is the one that the source's definition names. */
+  constructor(search: Search, columns: readonly Column[], ownTimeField?: string) {
     const times = columns.filter(isTime);
-    const named = [search.timeField, "@timestamp"].flatMap((name) => times.filter((each) => each.name === name));
+    const named = [search.timeField, ownTimeField, "@timestamp"].flatMap((name) =>
+      times.filter((each) => each.name === name),
+    );
     this.time = named[0] ?? times[0];
     this.sort = search.sort ?? (this.time && { field: this.time.name, isDescending: true });
     this.#search = search;

@@ -30,6 +30,11 @@ export function momentText(instant: number, zone: string): string {
   return clockText(Date.now(), zone).startsWith(day) ? time : `${day} ${time}`;
 }
 
+/** Of a range's ends, with each named once. */
+export function offsetsLabel(ends: readonly number[], zone: string): string {
+  return [...new Set(ends.map((end) => offsetLabel(end, zone)))].join(" to ");
+}
+
 /** As `UTC+05:30`, at that instant. */
 export function offsetLabel(instant: number, zone: string): string {
   const offset = offsetAt(instant, zone);

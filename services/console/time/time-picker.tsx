@@ -4,7 +4,7 @@ import { rangeProblem, type TimeRange } from "../../../catalog/time-range.ts";
 import { Button } from "../ui/button.tsx";
 import { TextField } from "../ui/fields.tsx";
 import { Icon } from "../ui/icon.tsx";
-import { offsetLabel } from "./clock.ts";
+import { offsetsLabel } from "./clock.ts";
 import { boundsOf, describeRange, PRESETS, rangeBetween, shownEnd, typedEnd, zoomedOut } from "./time-range.ts";
 import { zone } from "./zone.ts";
 
@@ -37,7 +37,7 @@ export function TimePicker({ range, onChange, isUnused }: Props): VNode {
     <div class="joined">
       <button type="button" class="button" popovertarget={id} onClick={prepare} title="Time range">
         <Icon name="clock" /> <span class={isUnused ? "muted" : undefined}>{describeRange(range)}</span>
-        <small>{isUnused ? "not used" : offsetLabel(boundsOf(range, Date.now())[0], zone.value)}</small>
+        <small>{isUnused ? "not used" : offsetsLabel(boundsOf(range, Date.now()), zone.value)}</small>
       </button>
       <form
         id={id}

@@ -33,11 +33,11 @@ export function listZones(now: number): ZoneChoice[] {
   return [...names].map((name) => choiceOf(name, now));
 }
 
-/** Those that have each word. A zone that is not listed, such as `+05:30` or `US/Eastern`, is offered as it is typed. */
+/** Those that have each word. A zone that is not listed, such as `+05:30` or `US/Eastern`, comes first as it is typed. */
 export function searchZones(zones: readonly ZoneChoice[], typed: string, now: number): ZoneChoice[] {
   const words = typed.replaceAll("_", " ").toLowerCase().split(" ");
   const found = zones.filter((zone) => words.every((word) => zone.words.includes(word)));
   // Abbreviations such as IST stand for several zones.
   const own = /[/+-]/.test(typed) ? normaliseZone(typed.trim()) : undefined;
-  return own && !found.some(({ name }) => name === currentName(own)) ? [...found, choiceOf(own, now)] : found;
+  return own && !found.some(({ name }) => name === currentName(own)) ? [choiceOf(own, now), ...found] : found;
 }

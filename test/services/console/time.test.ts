@@ -69,7 +69,8 @@ test("a table sorts times by their instants", () => {
 test.each([
   ["new york", "America/New_York"],
   ["calcutta", "Asia/Kolkata"],
-  ["+05:45", "Asia/Kathmandu +05:45"],
+  ["+05:45", "+05:45 Asia/Kathmandu"],
+  ["-03:30", "-03:30 America/St_Johns"],
   ["US/Eastern", "US/Eastern"],
   ["Mars/Olympus", ""],
 ])("a search for the zone %s finds %s", (typed, names) => {

@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { beforeAll, beforeEach, expect, test } from "vitest";
+import { beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import {
   button,
   downloaded,
@@ -51,6 +51,7 @@ export function timeZone() {
       await button("Table").click();
       await cells().toBe(BERLIN_DAYS);
       await textOf(rangeButton()).toContain("2025-10-25 00:00 to 2025-10-28 01:00");
+      await textOf(rangeButton().locator("small")).toBe("UTC+02:00 to UTC+01:00");
       expect(await downloaded(button("NDJSON"))).toContain('{"day":"2025-10-26T00:00:00.000+02:00","n":25}');
 
       await rangeButton().click();
@@ -59,6 +60,7 @@ export function timeZone() {
       await button("Apply").click();
       await cells().toBe("2025-10-26T00:00:00.000+02:00|22");
       await textOf(rangeButton()).toContain("2025-10-26 02:00+01:00 to 2025-10-27 00:00");
+      await textOf(rangeButton().locator("small")).toBe("UTC+01:00");
 
       await chooseZone("kolkata");
       const inKolkata = "2025-10-26T00:00:00.000+05:30|18|2025-10-27T00:00:00.000+05:30|4";
@@ -98,6 +100,24 @@ export function timeZone() {
     const time = region("sql").locator("time");
     const inTokyo = new Date(await time.getAttribute("datetime")).toLocaleString("sv-SE", { timeZone: "Asia/Tokyo" });
     expect(await time.textContent()).toBe(inTokyo.slice(11));
+  });
+
+  test("explores a tiered view by its own time field", async () => {
+    await writeFile(join(lake, "orders.csv"), `@timestamp,placed\n2020-01-01T00:00:00Z,${TIMES[0]}\n`);
+    for (const name of ["placed", "placed_before"])
+      await sluice.register("dataset", name, { data_source: "disk", resource: `${pathToFileURL(lake)}/orders.csv` });
+    await sluice.register("view", "all_placed", {
+      tiers: ["placed", "placed_before"],
+      time_field: "placed",
+      cutover: "2025-01-01",
+    });
+    onTestFinished(async () => {
+      for (const path of ["view/all_placed", "dataset/placed", "dataset/placed_before"])
+        await sluice.request("DELETE", `/_query/${path}`);
+    });
+    await open("explore", { source: "all_placed", ...RANGE });
+    await textOf(region("Findings").locator("tbody tr").first()).toContain("2025-10-25T00:00:00.000+02:00");
+    expect(await field("Time field").inputValue()).toBe("placed");
   });
 
   test("explores and zooms on the zone's clock", async () => {
