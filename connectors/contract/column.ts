@@ -54,6 +54,9 @@ interface Typed {
   readonly singleValued?: boolean;
 }
 
+/** Of a column of instants whose values are days, each held as midnight in UTC: all are `known` to be, or some were `seen` to be. */
+export type Days = "known" | "seen";
+
 /** How SQL, which has more types than `ColumnType` and no multi-values, sees a data column. */
 export interface Shaped {
   /** Left out where it is the entry in `SQL_TYPES`. */
@@ -76,6 +79,8 @@ export interface Shaped {
   readonly searchedByDefault?: boolean;
   /** The `format` that an index's mapping gives a date field. */
   readonly dateFormat?: string;
+  /** A `native` DATE need not say so. */
+  readonly days?: Days;
 }
 
 export interface NativeType {

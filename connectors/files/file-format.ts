@@ -48,7 +48,7 @@ export interface FileSchema {
   readonly archivedBy?: string;
 }
 
-export interface FileColumn extends Pick<Shaped, "native" | "list"> {
+export interface FileColumn extends Pick<Shaped, "native" | "list" | "days"> {
   readonly name: string;
   /** `null` when the sample held no value, so that another file may decide. */
   readonly type: ColumnType;

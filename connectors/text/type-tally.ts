@@ -1,7 +1,14 @@
 import { type ColumnType, typeName } from "../contract/column.ts";
 import { shown } from "../files/conversion/describe-bad-value.ts";
 import type { FileColumn } from "../files/file-format.ts";
-import { CUTS_NANOS, type Doubt, ROUNDS_LONGS, SPELLED_TYPES, type ValueKind } from "../files/schema/value-kinds.ts";
+import {
+  CUTS_NANOS,
+  type Doubt,
+  lacksTime,
+  ROUNDS_LONGS,
+  SPELLED_TYPES,
+  type ValueKind,
+} from "../files/schema/value-kinds.ts";
 import { placeIn } from "../files/unreadable-file.ts";
 import { isInstant } from "../values/dates/instant.ts";
 import { widerSpelledType } from "../values/widen-types.ts";
@@ -23,6 +30,7 @@ interface Example {
 
 /** The kinds of value that a sample holds in one column. */
 export class TypeTally {
+  #lacksTimes = true;
   readonly #kinds = new Map<ValueKind, Example>();
   readonly #writings = new Set<Writing>();
   /** The first whole number that a double would round. */
@@ -38,6 +46,7 @@ export class TypeTally {
   }
 
   observe(kind: ValueKind, value: string, line: number, writing: Writing): void {
+    this.#lacksTimes &&= !kind.includes("date") || lacksTime(value);
     this.#writings.add(writing);
     const seen = this.#kinds.get(kind);
     if (seen) seen.count++;
@@ -61,7 +70,8 @@ export class TypeTally {
     const farKind = kinds.find((kind) => kind.startsWith("far_"));
     if (spells && isInstant(spells)) {
       const cut = farKind && (this.#kinds.get("far_date_nanos") ?? this.#kinds.get("date_nanos"));
-      const column = { name, type: spells, farOff: farKind !== undefined };
+      const days = spells === "date" && this.#lacksTimes ? ("seen" as const) : undefined;
+      const column = { name, type: spells, farOff: farKind !== undefined, days };
       return cut ? warned({ ...column, type: "date_micros", rounds: true }, [cut, CUTS_NANOS]) : column;
     }
     const isAllQuoted = !marked && !this.#writings.has("bare");

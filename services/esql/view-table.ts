@@ -59,6 +59,7 @@ export async function viewTable(
       role: "data",
       name,
       type: attribute.type,
+      days: attribute.days,
       reordered:
         attribute.type === "double" && originsOf(attribute, pipeline.plan).some(({ table }) => table.class === "index"),
     })),

@@ -1,9 +1,10 @@
 import type { Scalar } from "../../contract/column.ts";
 import { type Column, type ColumnType, METADATA_TYPES, typeName } from "../../contract/column.ts";
 import { SluiceError } from "../../contract/errors.ts";
+import { isInstant } from "../../values/dates/instant.ts";
 import type { DeclaredColumn } from "../../values/mappings.ts";
 import type { FileDataset } from "../dataset-definition.ts";
-import { fitsInferred, inferPartitionType, partitionValue } from "./partition-values.ts";
+import { fitsInferred, inferPartitionType, namesDay, partitionValue } from "./partition-values.ts";
 import { hiveKeys, NO_KEYS, type PathKeys, type PathValues, templateKeysAt } from "./path-keys.ts";
 
 export interface PartitionColumn {
@@ -82,14 +83,25 @@ export class PartitionLayout {
     // A name that merely ends in `=`, as base64 does.
     if (texts.includes(undefined) && texts.every((text) => text === undefined || text === "")) return undefined;
     const declared = mappings.columns.find(({ path }) => path === key);
-    if (declared) return { key, declared, isInferred: false, column: columnOf(declared.name, declared.type) };
+    const values = [...new Set(texts.filter((text) => typeof text === "string"))];
+    if (declared)
+      return {
+        key,
+        declared,
+        isInferred: false,
+        column: columnOf(declared.name, declared.type, values, declared.format),
+      };
     const isTaken = METADATA_TYPES.has(key) || mappings.columns.some(({ name }) => name === key);
     const name = isTaken ? `_partition.${key}` : key;
     if (isTaken)
       this.warnings.push(`The partition key [${key}] has the name of another column, so it is shown as [${name}].`);
-    const values = [...new Set(texts.filter((text) => typeof text === "string"))];
     const isInferred = !preferred || values.some((text) => partitionValue(text, preferred) === undefined);
-    return { key, declared, isInferred, column: columnOf(name, isInferred ? inferPartitionType(values) : preferred) };
+    return {
+      key,
+      declared,
+      isInferred,
+      column: columnOf(name, isInferred ? inferPartitionType(values) : preferred, values),
+    };
   }
 
   #read(directory: string): Partition {
@@ -98,10 +110,15 @@ export class PartitionLayout {
       [...texts].find(([key, text]) => text !== "" && !this.columns.some((each) => each.key === key)) ?? [];
     let misfit = this.#keys.objection(directory) ?? (newKey && `[${directory}] has the partition key [${newKey}]`);
     let fault: string | undefined;
-    const values = this.columns.map(({ key, column: { type }, declared, isInferred }) => {
+    const values = this.columns.map(({ key, column, declared, isInferred }) => {
+      const { type } = column;
       const text = texts.get(key);
       if (typeof text !== "string") return text;
       const value = !isInferred || fitsInferred(text, type) ? partitionValue(text, type, declared?.format) : undefined;
+      if (value !== undefined && holdsDays(column) && !namesDay(text, declared?.format)) {
+        misfit ??= `the partition value [${text}] of [${key}] in [${directory}] has a time`;
+        return undefined;
+      }
       if (value !== undefined) return value;
       const problem = `the partition value [${text}] of [${key}] in [${directory}] is not of type [${typeName(type)}]`;
       if (declared) fault ??= problem;
@@ -122,8 +139,13 @@ function hiddenColumn(key: string): PartitionColumn {
   };
 }
 
-function columnOf(name: string, type: ColumnType): Column {
-  return { role: "data", name, type, singleValued: true };
+function columnOf(name: string, type: ColumnType, texts: readonly string[] = [], dateFormat?: string): Column {
+  const areDays = isInstant(type) && texts.length > 0 && texts.every((text) => namesDay(text, dateFormat));
+  return { role: "data", name, type, singleValued: true, days: areDays ? "known" : undefined };
+}
+
+export function holdsDays(column: Column): boolean {
+  return column.role === "data" && column.days === "known";
 }
 
 export function partitionFault(fault: string): SluiceError {

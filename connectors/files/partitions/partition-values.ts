@@ -1,8 +1,9 @@
 import type { ColumnType, Scalar } from "../../contract/column.ts";
 import { compileDateFormat } from "../../values/dates/date-format.ts";
-import { instantScalar, NANOS_PER_MILLI } from "../../values/dates/instant.ts";
+import { DAY, instantScalar, NANOS_PER_MILLI } from "../../values/dates/instant.ts";
 import { parseIsoInstant } from "../../values/dates/iso.ts";
 import { parseIp } from "../../values/ip.ts";
+import { lacksTime } from "../schema/value-kinds.ts";
 
 const WHOLE_RANGES: Partial<Record<ColumnType, readonly [bigint, bigint]>> = {
   integer: [-(2n ** 31n), 2n ** 31n - 1n],
@@ -57,6 +58,12 @@ export function partitionValue(text: string, type: ColumnType, dateFormat?: stri
     default:
       return undefined;
   }
+}
+
+/** Whether the folder's text is a date without a time. */
+export function namesDay(text: string, dateFormat?: string): boolean {
+  const millis = lacksTime(text) ? partitionValue(text, "date", dateFormat) : undefined;
+  return typeof millis === "bigint" && millis % BigInt(DAY) === 0n;
 }
 
 /** A number is epoch milliseconds, unless it looks like `20240315`, which needs a format to be read either way. */

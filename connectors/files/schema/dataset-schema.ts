@@ -103,8 +103,8 @@ export function repeatsOf(
 }
 
 function inferredColumn(found: KnownColumn): StoredColumn {
-  const { name, type, native, list, format, aliases, typedBy, yields, spells, rounds } = found;
-  const column: Column = { role: "data", name, type, native, list, inferred: true };
+  const { name, type, native, list, days, format, aliases, typedBy, yields, spells, rounds } = found;
+  const column: Column = { role: "data", name, type, native, list, days, inferred: true };
   const inference = { typedBy, yields, spells, rounds };
   return { kind: "stored", column, path: name, aliases, declared: false, format, inference };
 }

@@ -135,7 +135,8 @@ function widest(name: string, sightings: readonly Sighting[], rules: MergeRules,
   }
   const stored = keepsKind ? merged.slice(1) : merged;
   const doubt = merged.find((each) => (each.type === type || each.rounds) && each.warning)?.warning;
-  const column = { name, type, typedBy, native: sharedNative(stored, type), warning: doubt };
+  const days = merged.some((each) => each.days || each.native?.type === "DATE") ? ("seen" as const) : undefined;
+  const column = { name, type, typedBy, native: sharedNative(stored, type), days, warning: doubt };
   // Text that a double would round is noticed when it is read.
   const long = type === "double" && (rules.storesTypes || rules.conflictsAreText) && having("long", "unsigned_long");
   if (!long) return { ...column, rounds: merged.some((each) => each.rounds) };

@@ -6,7 +6,7 @@ import type { FileDataset } from "../dataset-definition.ts";
 import type { Sample } from "../discovery/dataset-listing.ts";
 import { directoryOf } from "../discovery/file-finder.ts";
 import type { StoredColumn } from "../file-format.ts";
-import { PartitionLayout } from "../partitions/partition-layout.ts";
+import { holdsDays, PartitionLayout } from "../partitions/partition-layout.ts";
 import type { FactSource } from "../pruning/path-facts.ts";
 import { type BoundSpec, bindSpec } from "../pruning/spec-facts.ts";
 import { archivedDays, archivedMetadata } from "./archived.ts";
@@ -76,7 +76,11 @@ export class Survey {
       dataset.spec.length > 0 ? bindSpec(dataset.spec, stored, layout) : archivedDays(guess, schema.stored, layout);
     const metadata = archivedMetadata(guess, dataset.mappings.dynamic);
     const warnings = [...sample.warnings, ...layout.warnings, ...guess.warnings, ...schema.warnings, ...spec.warnings];
-    const key = JSON.stringify([inFiles.map(plannedPart), schema.columns.map(({ name, type }) => [name, type])]);
+    const types = schema.columns.map((column) => [
+      column.name,
+      holdsDays(column) ? `${column.type} of days` : column.type,
+    ]);
+    const key = JSON.stringify([inFiles.map(plannedPart), types]);
     return { sampled: sample.files, guess, layout, schema, metadata, spec, warnings, key };
   }
 

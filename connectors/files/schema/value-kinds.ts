@@ -88,6 +88,11 @@ export function wholeNumberKind(digits: string): ValueKind {
   return BigInt.asUintN(64, value) === value ? "unsigned_long" : "huge_number";
 }
 
+/** For the text of a date in any format. With a time as well, it would have more digits. */
+export function lacksTime(date: string): boolean {
+  return !date.includes(":") && date.replace(/\D/g, "").length <= "yyyyMMdd".length;
+}
+
 /** Tells dates from other text. */
 function dateKindReader(format: string | undefined): (value: string) => ValueKind {
   const compiled = format === undefined ? undefined : compileDateFormat(format);

@@ -1,5 +1,5 @@
 import type { Namespace, QueryView } from "../../../catalog/namespace.ts";
-import type { ColumnType } from "../../../connectors/contract/column.ts";
+import type { ColumnType, Days } from "../../../connectors/contract/column.ts";
 import type { Table } from "../../../connectors/contract/table.ts";
 import type { Session } from "../../engine/session.ts";
 import type { RequestFilter } from "../../language/filter/request-filter.ts";
@@ -52,8 +52,8 @@ export class Analysis {
     this.analyzeQuery = analyzeQuery;
   }
 
-  attribute(label: string, type: ColumnType): Attribute {
-    return { id: this.input.emitter.nextId(), label, type };
+  attribute(label: string, type: ColumnType, days?: Days): Attribute {
+    return { id: this.input.emitter.nextId(), label, type, days };
   }
 
   textOf(span: Span): string {

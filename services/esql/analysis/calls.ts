@@ -22,6 +22,7 @@ import { type EsqlType, isColumnType } from "../types.ts";
 import type { Analysis } from "./analysis.ts";
 import { fitArguments, resultTypeOf, typeNulls } from "./arguments.ts";
 import { CASTS } from "./conversions.ts";
+import { withDayConstants } from "./day-constants.ts";
 import { fold } from "./fold.ts";
 import { INVALID } from "./problems.ts";
 
@@ -55,7 +56,8 @@ export class Calls {
     const { problems, input } = this.#analysis;
     const text = this.#analysis.textOf(this.#span);
     try {
-      const written = { definition, args, text, argumentTexts, timeZone: input.settings.timeZone };
+      const given = withDayConstants(definition, args, this.#span, this.#analysis);
+      const written = { definition, args: given, text, argumentTexts, timeZone: input.settings.timeZone };
       const fitted = await fitArguments(written, (argument, type) => this.widen(argument, type, text));
       if (fitted.includes(INVALID)) return INVALID;
       const type = resultTypeOf(definition, fitted);

@@ -15,6 +15,7 @@ import type * as ast from "../syntax/ast.ts";
 import type { OptionMap } from "../types.ts";
 import { fitArguments } from "./arguments.ts";
 import { Calls } from "./calls.ts";
+import { besideColumn } from "./day-constants.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { INVALID } from "./problems.ts";
 import { outsideDefault, searchedColumns } from "./searched-columns.ts";
@@ -90,6 +91,7 @@ function queryString(node: ast.Call, [query, given]: readonly Expression[], pipe
     options,
     environment: analysis.input.emitter.environment,
     site: analysis.siteOf(node.span),
+    besideColumn: (text, column) => besideColumn(text, column, node.span, analysis),
     unknown: (name) =>
       analysis.warn(
         node.span,

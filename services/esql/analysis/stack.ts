@@ -1,5 +1,6 @@
 import type { ColumnType } from "../../../connectors/contract/column.ts";
 import { isInstant } from "../../../connectors/values/dates/instant.ts";
+import { sharedDays } from "../../language/days.ts";
 import { mixedInstants } from "../../language/mixed-instants.ts";
 import { type Attribute, type Expression, literal, reference } from "../plan/expression.ts";
 import type { Span } from "../syntax/ast.ts";
@@ -39,7 +40,9 @@ export class Stack {
       const value = await (isMixed ? calls.widen(given, type, label) : calls.convert(given, type));
       this.#branches[at]?.push(pipeline.compute(value, label, this.#span).attribute);
     }
-    const attribute = this.#analysis.attribute(label, type);
+    const filled = values.filter((value) => value && value.constant !== null);
+    const days = sharedDays(filled.map((value) => (value?.kind === "reference" ? value.attribute.days : undefined)));
+    const attribute = this.#analysis.attribute(label, type, isInstant(type) ? days : undefined);
     this.#attributes.push(attribute);
     return attribute;
   }
@@ -74,7 +77,7 @@ export class Stack {
       column?.attribute.type === type && !column.constant && !column.variants;
     if (type === "null" || type === "unsupported" || !columns.every(isPlain)) return undefined;
     for (const [at, column] of columns.entries()) this.#branches[at]?.push(column.attribute);
-    const attribute = this.#analysis.attribute(name, type);
+    const attribute = this.#analysis.attribute(name, type, sharedDays(columns.map((column) => column.attribute.days)));
     this.#attributes.push(attribute);
     return { attribute };
   }

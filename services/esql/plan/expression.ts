@@ -1,4 +1,4 @@
-import type { ColumnType } from "../../../connectors/contract/column.ts";
+import type { ColumnType, Days } from "../../../connectors/contract/column.ts";
 import type { FieldSearch } from "../../../connectors/contract/search.ts";
 import type { Position } from "../../language/position.ts";
 import type { ScalarFunction } from "../functions/definition.ts";
@@ -10,6 +10,7 @@ export interface Attribute {
   /** For explained plans. */
   readonly label: string;
   readonly type: ColumnType;
+  readonly days?: Days | undefined;
 }
 
 /** The place in the query that a warning points at. */

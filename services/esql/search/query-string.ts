@@ -28,6 +28,8 @@ export interface QueryStringScope {
   readonly options: SearchOptions;
   readonly environment: QueryEnvironment;
   readonly site: Site;
+  /** What a date's text stands for when it is compared with that column. */
+  besideColumn(text: string, column: Expression): string;
   /** Told of a name that no source has. Such a field matches nothing. */
   unknown(name: string): void;
 }
@@ -243,11 +245,15 @@ class Translation {
   }
 
   /** Dates are worked out here, so that `now` is one instant for every source and every page. */
-  #instants(written: Bounds): Bounds {
+  #instants(written: Bounds, field?: Expression): Bounds {
     const { options, environment } = this.#scope;
     const zone = { time_zone: options.time_zone ?? environment.timeZone };
+    const read = Object.entries(written).map(([key, value]) => [
+      key,
+      field && typeof value === "string" && !options.time_zone ? this.#scope.besideColumn(value, field) : value,
+    ]);
     return Object.fromEntries(
-      boundsOf(written).map((bound) => [
+      boundsOf(Object.fromEntries(read)).map((bound) => [
         bound.key,
         formatIsoInstant(instantOf(bound, zone, environment.now), "date_nanos"),
       ]),
@@ -258,7 +264,7 @@ class Translation {
     const { environment } = this.#scope;
     try {
       const bounds = isOneOf(field.type, INSTANT)
-        ? { ...this.#instants(written), format: "strict_date_optional_time_nanos" }
+        ? { ...this.#instants(written, field), format: "strict_date_optional_time_nanos" }
         : written;
       rangeTest({ role: "data", name: "field", type: field.type as ColumnType }, bounds, environment.now);
       return this.#terms(field, "range", "", { ...bounds, boost });

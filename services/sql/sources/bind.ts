@@ -19,6 +19,7 @@ import { descendants } from "../syntax/tree.ts";
 import { applyZone } from "../zone/apply-zone.ts";
 import { catalogOf } from "./catalog.ts";
 import { joinDottedNames } from "./column-names.ts";
+import { warnOfSeenDays } from "./day-columns.ts";
 import { expandEsqlCalls } from "./esql-calls.ts";
 import { addMetadata } from "./metadata.ts";
 import { moveOffsetsToUtc } from "./offset-instants.ts";
@@ -66,6 +67,7 @@ export async function bind(
   const refusal = prepared && (await translate(bound, prepared, compilation));
   const inAthena = prepared ? undefined : (athena ?? (await athenaForColumns(bound)));
   const clockUses = await inAthena?.rewriteAthena(bound, compilation);
+  if (zone) for (const { columns } of references) warnOfSeenDays(root, columns, zone, compilation);
   if (zone) await applyZone(bound, zone, compilation, clockUses);
   // The translation turns arrays into lists of literals, and gives literals their types. A zone moves them.
   if (prepared || zone) await shortenLists(root, compilation);

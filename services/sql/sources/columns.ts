@@ -6,6 +6,7 @@ import type { Table } from "../../../connectors/contract/table.ts";
 import { folded } from "../../../connectors/support/folded.ts";
 import type { Compilation } from "../compilation.ts";
 import { castKeepsValue, familyOf } from "../types.ts";
+import { asDate } from "./day-columns.ts";
 import { LateLists, mayBecomeList } from "./late-lists.ts";
 import { sharedInstants } from "./shared-instants.ts";
 
@@ -26,14 +27,14 @@ export interface SqlColumn {
 /** The columns of several tables, matched by name. Those of a type that Sluice cannot read are left out. */
 export async function dataColumns(
   tables: readonly Table[],
-  { planner, session }: Pick<Compilation, "planner" | "session">,
+  { planner, session, zone }: Pick<Compilation, "planner" | "session" | "zone">,
 ): Promise<SqlColumn[]> {
   const lists = LateLists.of(session.findings);
   const byName = new Map<string, Map<Table, Column>>();
   const sampled = new Set<Column>();
   const samples = await Promise.all(tables.map((table) => table.sampleLists?.()));
   for (const [at, table] of tables.entries()) {
-    for (const column of table.columns) {
+    for (const column of zone ? table.columns.map(asDate) : table.columns) {
       if (column.type === "unsupported") continue;
       if (samples[at]?.has(column.name) || (mayBecomeList(column) && lists.has(table, column))) sampled.add(column);
       const origins = byName.get(column.name) ?? new Map<Table, Column>();

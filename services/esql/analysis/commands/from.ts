@@ -5,6 +5,7 @@ import type { Table } from "../../../../connectors/contract/table.ts";
 import { memoized } from "../../../../connectors/support/memoized.ts";
 import { compareScalars } from "../../../../connectors/values/scalar.ts";
 import { suggestion } from "../../../language/closest-names.ts";
+import { daysIn } from "../../../language/days.ts";
 import type { RequestFilter } from "../../../language/filter/request-filter.ts";
 import { openTiers } from "../../../language/tiers/open-tiers.ts";
 import { uniteTables } from "../../../language/unite-tables.ts";
@@ -178,7 +179,7 @@ function scan(
   for (const column of columns) {
     const { name, type } = column;
     if (supplies(table, column)) {
-      const attribute = analysis.attribute(name, type);
+      const attribute = analysis.attribute(name, type, daysIn(column));
       scanned.set(attribute, column);
       pipeline.append(name, { attribute });
     } else pipeline.append(name, pipeline.compute(literal(type, name === "_score" ? 0 : null), name, span));

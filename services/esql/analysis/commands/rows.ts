@@ -55,7 +55,7 @@ export function expand({ column }: CommandOf<"mv_expand">, pipeline: Pipeline): 
   const { analysis, order } = pipeline;
   const from = pipeline.columns.get(column.name)?.attribute;
   if (pipeline.read(column) === INVALID || !from) return;
-  const to = analysis.attribute(column.name, from.type);
+  const to = analysis.attribute(column.name, from.type, from.days);
   const place = { row: analysis.attribute("row", "long"), position: analysis.attribute("position", "long") };
   pipeline.plan = { kind: "expand", input: pipeline.plan, from, to, place };
   pipeline.columns.set(column.name, { attribute: to });

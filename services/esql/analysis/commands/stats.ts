@@ -39,7 +39,7 @@ export async function computeKeys(fields: readonly ast.Field[], pipeline: Pipeli
     const constant = Array.isArray(from.constant?.constant) ? undefined : from.constant;
     warnIfShadowed(name, keys.get(name)?.field, field, pipeline);
     keys.delete(name);
-    keys.set(name, { field, from, to: { attribute: analysis.attribute(name, type), constant } });
+    keys.set(name, { field, from, to: { attribute: analysis.attribute(name, type, from.attribute.days), constant } });
   }
   for (const [name, { from }] of keys) pipeline.append(name, from);
   return keys;
