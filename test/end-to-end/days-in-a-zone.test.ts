@@ -96,6 +96,33 @@ describe.each(["Europe/Berlin", "America/New_York"])("in %s", (time_zone) => {
   });
 });
 
+test.each(["a view of one", "a date partition"] as const)(
+  "SQL in a zone groups, sorts and joins %s as DATE",
+  async (kind) => {
+    const from = KNOWN[kind];
+    for (const pushdown of [true, false]) {
+      const rows = async (query: string) =>
+        (await sql(query, { time_zone: "America/New_York", settings: { pushdown } })).rows.flat();
+      expect(await rows(`SELECT d, count(*) FROM ${from} GROUP BY d ORDER BY d`)).toEqual(
+        DAYS.flatMap((day) => [day, 1]),
+      );
+      expect(await rows(`SELECT min(d), max(d) FROM ${from}`)).toEqual([DAYS[0], DAYS[2]]);
+      expect(await rows(`SELECT d FROM ${from} ORDER BY d DESC LIMIT 1`)).toEqual([DAYS[2]]);
+      expect(await rows(`SELECT a.id FROM ${from} a JOIN ${parquet} b USING (d) WHERE b.id = 1`)).toEqual([1]);
+    }
+  },
+);
+
+test("a late folder with a time keeps it", async () => {
+  const days = Array.from({ length: 1200 }, (_, at) => new Date(Date.UTC(2020, 0, 1 + at)).toISOString().slice(0, 10));
+  const files = [...days, "2023-01-05T10"].map((name, id) => [`d=${name}/a.csv`, `id\n${id}\n`]);
+  const source = await dataset(Object.fromEntries(files), declared());
+  const { rows } = await sql(`SELECT d FROM ${source} WHERE d > '2023-01-05' AND d < '2023-01-06'`, {
+    time_zone: "+01:00",
+  });
+  expect(rows.flat()).toContain("2023-01-05T11:00:00.000+01:00");
+});
+
 test("in UTC, nothing is warned of and a date partition is a TIMESTAMP", async () => {
   const found = { rows: [[1]], warnings: [] };
   expect(await esql(`FROM ${ndjson} | WHERE d == "2025-10-26" | KEEP id`)).toMatchObject(found);
