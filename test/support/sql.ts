@@ -4,13 +4,15 @@ import { answerOf } from "./answer.ts";
 import { type EsqlOptions, namespaceOf } from "./esql.ts";
 import { withContext } from "./scan.ts";
 
-export type SqlOptions = Pick<EsqlOptions, "tables" | "views" | "params" | "pushdown" | "settings">;
+export type SqlOptions = Pick<EsqlOptions, "tables" | "views" | "params" | "pushdown" | "settings"> & {
+  readonly timeZone?: string;
+};
 
 /** Rows as the JSON response has them, with `bigint` past 2^53. */
 export function runSql(query: string, options: SqlOptions = {}) {
-  const { params, pushdown = true } = options;
+  const { params, pushdown = true, timeZone } = options;
   return withContext(async (session) => {
-    const request = { query, params: readSqlParameters(params), pushdown, wildcardsMatchDatasets: false };
+    const request = { query, params: readSqlParameters(params), pushdown, timeZone, wildcardsMatchDatasets: false };
     const answer = await answerOf(session, await prepareSql(session, namespaceOf(options), request));
     return { ...answer, warnings: session.warnings };
   }, options);

@@ -9,6 +9,7 @@ import { settleNames } from "../postgres/settle-names.ts";
 import { translate } from "../postgres/translate.ts";
 import { expandSearches } from "../search/search-functions.ts";
 import { stopClock } from "../syntax/clock.ts";
+import { spellOutDateLists } from "../syntax/date-lists.ts";
 import { defineOwnFunctions } from "../syntax/define-functions.ts";
 import { shortenLists } from "../syntax/long-lists.ts";
 import { bindParameters } from "../syntax/parameters.ts";
@@ -51,6 +52,7 @@ export async function bind(
   checkStatement(root, compilation, prepared ? RULES : athena?.FUNCTIONS);
   await defineOwnFunctions(root, compilation);
   const moments = await takeMoments(root, compilation);
+  if (!prepared) await spellOutDateLists(root, planner);
   if (!prepared && !zone) await shortenLists(root, compilation);
   const wantsEveryColumn = descendants(root).some(
     ({ type, schema_name = "" }) => type === "SHOW_REF" || folded(schema_name) === "information_schema",

@@ -59,6 +59,12 @@ export interface Node {
   condition?: Node | null;
   values?: Node[][];
   expected_names?: string[];
+  pivots?: Node[];
+  pivot_expressions?: Node[];
+  unpivot_names?: string[];
+  /** What a PIVOT or an UNPIVOT lists, each in its `star_expr`. */
+  entries?: Node[];
+  star_expr?: Node | null;
 
   // Expressions
   column_names?: string[];
@@ -81,6 +87,11 @@ export interface Node {
   comparison_type?: string;
   /** What an ORDER BY sorts by. */
   expression?: Node;
+  /** The kinds of a window's bounds, and their offsets. */
+  start?: string;
+  end?: string;
+  start_expr?: Node | null;
+  end_expr?: Node | null;
   distinct?: boolean;
   export_state?: boolean;
   filter?: Node | null;

@@ -11,10 +11,13 @@ import { problemAt } from "../syntax/problems.ts";
 import { columnPath, descendants, functionName, isQuery, type Node, operandsOf } from "../syntax/tree.ts";
 import { ARITHMETIC_RULES, atTimeZone, series } from "./arithmetic.ts";
 import { CALENDAR_RULES } from "./calendar.ts";
-import { impliedCasts, writtenCast } from "./conversions.ts";
+import { castsOperands, impliedCasts, writtenCast } from "./conversions.ts";
 import { dayRange } from "./day-ranges.ts";
 import { Edits } from "./edits.ts";
+import { rangeFrame } from "./frames.ts";
 import { isTimestamp, OperandTypes } from "./operand-types.ts";
+import { pivot } from "./pivots.ts";
+import { quantified, recursion, setOperation } from "./query-columns.ts";
 import type { Change, RuleContext } from "./rule.ts";
 
 const RULES = new Map([...CALENDAR_RULES, ...ARITHMETIC_RULES]);
@@ -60,13 +63,16 @@ export async function applyZone(
       changes.set(node, await (use ? athenaChanges(node, use, context) : changesOf(node, context, tables.get(node))));
   }
   const changed = nodes.filter((node) => changes.get(node)?.length);
-  // A rule for a UNION or an IN changes the columns of the queries in it.
-  const parts = changed.flatMap((node) => (node.setop_type || node.subquery ? descendants(node) : node));
-  await compilation.planner.keepNames(root, parts);
+  await compilation.planner.keepNames(root, changed);
   for (const node of changed.toReversed()) for (const change of changes.get(node) ?? []) await change();
 }
 
-function changesOf(node: Node, context: RuleContext, table: Node | undefined): Promise<Change[]> {
+async function changesOf(node: Node, context: RuleContext, table: Node | undefined): Promise<Change[]> {
+  if (node.setop_type) return setOperation(node, context);
+  if (node.type === "RECURSIVE_CTE_NODE") return recursion(node, context);
+  if (node.subquery_type === "ANY") return quantified(node, context);
+  if (node.type === "PIVOT") return pivot(node, context);
+  if (node.class === "WINDOW") return [...(await impliedCasts(node, context)), ...(await rangeFrame(node, context))];
   const name = functionName(node);
   if (name === "generate_series" || name === "range") return series(node, context, table);
   if (name === "timezone" && operandsOf(node).length === 2) return atTimeZone(node, context);
@@ -101,7 +107,8 @@ function clockSqlOf(node: Node, clockWords: ReadonlySet<string>, { zone, compila
 
 /** `ts.year()` becomes `year(ts)`. */
 async function spellOutMethods(root: Node, { planner }: Compilation): Promise<void> {
-  const calls = descendants(root).filter((node) => RULES.has(functionName(node)) && columnPath(node).length > 0);
+  const hasRule = (name: string | undefined): boolean => name !== undefined && (RULES.has(name) || castsOperands(name));
+  const calls = descendants(root).filter((node) => hasRule(functionName(node)) && columnPath(node).length > 0);
   await planner.keepNames(root, calls);
   for (const call of calls) {
     const [column] = await planner.expressions([sql`subject`]);

@@ -9,7 +9,7 @@ import { isTimestamp, mayMeetInstants } from "./operand-types.ts";
 import type { Change, Rule, RuleContext } from "./rule.ts";
 
 /** Whether the interval is sure to have no months or days, and so is the same in every zone. */
-async function isElapsedTime(interval: Node, context: RuleContext): Promise<boolean> {
+export async function isElapsedTime(interval: Node, context: RuleContext): Promise<boolean> {
   if (/^to_(?:hour|minute|\w*second)s$/.test(functionName(interval) ?? "")) return true;
   const known = await constantInterval(interval, context);
   return known?.months === 0 && known.days === 0;

@@ -93,6 +93,11 @@ export function toTextSql(instant: Sql, type: string, zone: string): Sql {
   return type === ZONED_TIMESTAMP ? sql`(${clock} || ${shortOffsetSql(instant, type, zone)})` : clock;
 }
 
+/** The text from which a cast to TIMETZ gives the zone's time and offset. */
+export function timeOfDaySql(instant: Sql, type: string, zone: string): Sql {
+  return sql`split_part(${toTextSql(asType(instant, type === NANOS ? "TIMESTAMP" : type), ZONED_TIMESTAMP, zone)}, ' ', -1)`;
+}
+
 /** What a cast from VARCHAR gives. An offset in the text counts, whatever the type. */
 export function fromTextSql(written: Sql, type: string, zone: string): Sql {
   const named = asType(sql`CAST(${written} AS TIMESTAMPTZ)`, "TIMESTAMP");

@@ -38,7 +38,6 @@ export class Edits {
   readonly #compilation: Compilation;
   /** By an instant that was made from a clock, that clock. */
   readonly #clocks = new Map<Node, MadeClock>();
-  readonly #claimed = new Set<Node>();
 
   constructor(zone: string, compilation: Compilation) {
     this.zone = zone;
@@ -122,13 +121,6 @@ export class Edits {
     };
     await this.call(node, body, [node]);
     if (origin) this.keepClock(node, { clock, origin });
-  }
-
-  /** True only the first time. Nested rules, as of a UNION in an IN, meet the same date, which must move once. */
-  claimAsInstant(node: Node): boolean {
-    if (this.#claimed.has(node)) return false;
-    this.#claimed.add(node);
-    return true;
   }
 
   writtenClockOf(instant: Node): MadeClock | undefined {

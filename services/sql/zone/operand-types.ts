@@ -1,3 +1,4 @@
+import { sql } from "../../../connectors/contract/sql.ts";
 import { folded } from "../../../connectors/support/folded.ts";
 import { givenNames, probedType, probeOf } from "../athena/operand-types.ts";
 import type { Compilation } from "../compilation.ts";
@@ -7,6 +8,7 @@ import { withStandIns } from "../sources/stand-ins.ts";
 import { problemAt } from "../syntax/problems.ts";
 import { descendants, functionName, isQuery, type Node, ownNodes, replace } from "../syntax/tree.ts";
 import { familyOf, ZONED_TIMESTAMP } from "../types.ts";
+import { type Shape, shapeOf } from "./shapes.ts";
 
 /** For a value that has nothing to do with time, whatever its type is. */
 export const TIMELESS = "TIMELESS";
@@ -66,6 +68,31 @@ export class OperandTypes {
     return type;
   }
 
+  /** A query's columns, as the members of a struct. It has none if DuckDB never gets to the query. */
+  async rowOf(query: Node): Promise<Shape> {
+    return this.#row(query, await this.#rowProbe({ ...query }));
+  }
+
+  /** The same for expressions over what a PIVOT or an UNPIVOT reads. */
+  async rowFrom(pivot: Node, items: Node[]): Promise<Shape> {
+    const select = await this.#compilation.planner.query(sql`FROM (SELECT 1)`);
+    const node = await this.#rowProbe({ ...select, select_list: items, from_table: pivot.source });
+    const table = select.from_table as Node;
+    return this.#row(pivot, { ...table, subquery: { ...table.subquery, node } });
+  }
+
+  async #rowProbe(query: Node): Promise<Node> {
+    const { planner } = this.#compilation;
+    const select = await planner.query(sql`SELECT sluice_row FROM (SELECT 1) sluice_row`);
+    Object.assign(select.from_table?.subquery ?? {}, { node: query });
+    return { ...select, select_list: [await probeOf(0, select.select_list?.[0] as Node, query, planner)] };
+  }
+
+  async #row(node: Node, probe: Node): Promise<Shape> {
+    if (this.#binds === false) return shapeOf("");
+    return shapeOf((await this.#probe([node], probe)) ?? (await this.#unknown(node)));
+  }
+
   #columnType([first = "", second, third]: readonly string[]): string | undefined {
     const name = second ?? first;
     if (!this.#given || third !== undefined || this.#given.has(folded(name))) return undefined;
@@ -80,8 +107,10 @@ export class OperandTypes {
     if (this.#binds === false) return "";
     if (ownNodes(node).some((part) => part.class === "STAR" && part.columns)) return this.#ofSeveral(node);
     // An expression that is grouped by binds only while it reads the same in each place.
-    const type = (await this.#probe([node])) ?? (await this.#probe(this.#twinsOf(node)));
-    if (type !== undefined) return type;
+    return (await this.#probe([node])) ?? (await this.#probe(this.#twinsOf(node))) ?? this.#unknown(node);
+  }
+
+  async #unknown(node: Node): Promise<string> {
     this.#binds ??= (await this.#probe([])) !== undefined;
     if (!this.#binds) return "";
     const message = "With a [time_zone], the type of this must be known. Give it a name in a subquery or a WITH";
@@ -97,7 +126,7 @@ export class OperandTypes {
 
   /** The expressions of its query that read as it does. */
   #twinsOf(node: Node): Node[] {
-    const shapeOf = (each: Node): string =>
+    const formOf = (each: Node): string =>
       folded(
         JSON.stringify(each, (key, value) =>
           key === "alias" || key.startsWith("query_location")
@@ -111,17 +140,17 @@ export class OperandTypes {
       .filter(isQuery)
       .map(ownNodes)
       .find((nodes) => nodes.includes(node));
-    const shape = shapeOf(node);
-    return (own ?? []).filter((each) => each.class === node.class && shapeOf(each) === shape);
+    const form = formOf(node);
+    return (own ?? []).filter((each) => each.class === node.class && formOf(each) === form);
   }
 
   /** Empty if the statement binds all the same, and undefined if it fails for another reason. */
-  async #probe(nodes: readonly Node[]): Promise<string | undefined> {
+  async #probe(nodes: readonly Node[], probe?: Node): Promise<string | undefined> {
     const { planner, names } = this.#compilation;
     const { references } = withStandIns(this.#bound, names) ?? this.#bound;
     for (const { placeholder, columns } of references) planner.defineTable(placeholder, columns);
     const written = nodes.map((node) => ({ ...node }));
-    for (const node of nodes) replace(node, await probeOf(0, { ...node, alias: "" }, node, planner));
+    for (const node of nodes) replace(node, probe ?? (await probeOf(0, { ...node, alias: "" }, node, planner)));
     const { plans } = await planner.printAndPlan(this.#bound.root);
     for (const [at, node] of nodes.entries()) replace(node, written[at] as Node);
     if (!("error" in plans)) return "";
