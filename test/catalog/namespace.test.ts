@@ -49,6 +49,7 @@ function world({ west = async () => WEST, sources = [], datasets = [] } = {}) {
       definitions,
       ({ name }) => connections.get(name),
       async (dataset) => dataset,
+      () => expect.unreachable("There are no tiers"),
       context,
     );
   const resolve = async (list, wildcardsMatchDatasets = false) =>

@@ -123,10 +123,11 @@ describe("percentiles of more values than memory holds", () => {
       [0, 1].map((at) => [at, at + COUNT / 2 - 1, at + COUNT / 2, 1 - at - COUNT / 2]),
     ],
   ])("%s", async (query, expected) => {
-    const run = vi.spyOn(Connection.prototype, "run");
-    onTestFinished(() => run.mockRestore());
+    const spies = (["run", "rows"] as const).map((method) => vi.spyOn(Connection.prototype, method));
+    onTestFinished(() => void vi.restoreAllMocks());
     const t = generatedTable({ n: ["long", sql`i`], key: ["long", sql`nullif(i % 3, 2)`] }, COUNT, COUNT);
     expect((await runSql(query, { tables: { t }, settings })).rows).toEqual(expected);
-    expect(run.mock.calls.some(([statement]) => statement.includes("earlier"))).toBe(true);
+    const statements = spies.flatMap(({ mock }) => mock.calls.map(([statement]) => statement));
+    expect(statements.some((statement) => statement.includes("earlier"))).toBe(true);
   });
 });
