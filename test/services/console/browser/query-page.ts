@@ -129,8 +129,8 @@ export function queryPage() {
       await textOf(page.getByRole("article", { name: index }).locator("> .facts")).toMatch(
         /^Sent.*"service".*"checkout"/s,
       );
-      const { query, params } = (await ran).postDataJSON();
-      expect((await explained).postDataJSON()).toEqual({ query, params });
+      const { query, params, time_zone } = (await ran).postDataJSON();
+      expect((await explained).postDataJSON()).toEqual({ query, params, time_zone });
     });
   });
 
