@@ -5,22 +5,15 @@ import type { QueryContext } from "../../contract/query-context.ts";
 import type { JsonObject, SourceProfile } from "../../contract/table.ts";
 import { type ClusterChecks, SourceChecker } from "../checking/source-checker.ts";
 import { type Call, type Caller, type ClusterClient, isPassing, type Traffic } from "../client/cluster-client.ts";
-import {
-  closePointInTime,
-  closeScroll,
-  type Dialect,
-  FIRST_KEEP_ALIVE,
-  KEEP_ALIVE,
-  openPointInTime,
-  pathOf,
-} from "../client/dialect.ts";
+import { closeScroll, type Dialect, KEEP_ALIVE, pathOf } from "../client/dialect.ts";
 import type { Received, ReceivedObject } from "../client/json.ts";
-import { type Cause, describeCause, LOST_CONTEXT, refusedFor, refusedWith } from "../client/refusal.ts";
+import { describeCause, LOST_CONTEXT, refusedFor, refusedWith } from "../client/refusal.ts";
 import { type Clause, MATCH_NONE } from "../dsl/clause.ts";
 import { readsDocValues, withChecksAs } from "../dsl/source-check.ts";
 import type { Schema } from "../mapping/schema.ts";
 import { checksOf, queriesOf, type ScanPlan } from "../scan-plan.ts";
 import { type LastWanted, MISFIT, type PlainForm, type PlainHits } from "./plain-hits.ts";
+import { type Outcome, PointInTime } from "./point-in-time.ts";
 import { RequestLog } from "./request-log.ts";
 import { batchBytesOf } from "./spool-batch.ts";
 
@@ -58,12 +51,6 @@ export interface Hit {
   readonly _score?: Received;
   /** With their scores, if those were asked for. */
   readonly matched_queries?: readonly string[] | ReceivedObject;
-}
-
-interface Outcome {
-  readonly timed_out?: boolean;
-
-  readonly _shards?: { readonly total: number; readonly failed: number; readonly failures?: { reason?: Cause }[] };
 }
 
 interface Response extends Outcome {
@@ -117,11 +104,7 @@ export class Searcher {
   readonly #counts = new Map<string, number>();
   readonly checker: SourceChecker;
   readonly #preparing: Promise<void>[] = [];
-  /** When the point in time was asked for. */
-  #moment = Number.POSITIVE_INFINITY;
-  #opening: Promise<void> | undefined;
-  #pointInTime: string | undefined;
-  #pinnedShards: number | undefined;
+  readonly #point: PointInTime;
   #confirmation: Promise<void> | undefined;
   #documents = 0;
 
@@ -133,6 +116,13 @@ export class Searcher {
     this.#name = name;
     this.#parts = parts;
     this.#path = pathOf(parts.schema.targets);
+    this.#point = new PointInTime(name, this.#path, parts, {
+      checksDone: () => Promise.allSettled(this.#preparing),
+      search: (body) => this.#ask({ method: "POST", path: "/_search", body }, {}),
+      checkComplete: (outcome) => this.#checkComplete(outcome),
+      confirmSchema: () => this.confirmSchema(),
+      note: (note) => this.note(note),
+    });
     this.checker = new SourceChecker({
       ...parts,
       source: this.source,
@@ -144,7 +134,7 @@ export class Searcher {
   }
 
   get pinned(): boolean {
-    return this.#pointInTime !== undefined;
+    return this.#point.id !== undefined;
   }
 
   /** Whether pages follow the documents' numbers within their shards, and so can be shared out by ranges of those. */
@@ -155,7 +145,7 @@ export class Searcher {
   /** How many hits may have the same place in the order of the pages. It is 0 only where none can. */
   get expectedTies(): number {
     if (!this.pinned || this.dialect.addsShardOrder) return 0;
-    return this.#pinnedShards === 1 && !this.dialect.serverless ? 0 : this.#pinnedShards || 1;
+    return this.#point.shards === 1 && !this.dialect.serverless ? 0 : this.#point.shards || 1;
   }
 
   /** Has many documents checked once, and not by each request. Join keys leave too few for that to pay. */
@@ -169,7 +159,7 @@ export class Searcher {
           : `No script compared [${fields}] with _source, so the documents that might differ were fetched`,
       );
     // What is found now would not hold for a point in time that is already open.
-    if (this.#opening || queriesOf(plan)[0] !== plan.filter.clause) return;
+    if (this.#point.isAskedFor || queriesOf(plan)[0] !== plan.filter.clause) return;
     const enough = plan.limit?.sort.length === 0 ? plan.limit.count : undefined;
     const preparing = this.checker.prepare(checks, plan.filter.clause, enough);
     this.#preparing.push(preparing);
@@ -178,24 +168,14 @@ export class Searcher {
 
   /** Opens the point in time, unless the cluster has none to offer. */
   pin(): Promise<void> {
-    this.context.signal.throwIfAborted();
-    if (!this.#opening) {
-      this.#opening = this.#open();
-      const renewal = setInterval(() => this.#renew().catch(() => undefined), (FIRST_KEEP_ALIVE * 1000) / 3);
-      this.context.onClose(async () => {
-        clearInterval(renewal);
-        await this.#opening;
-        if (this.#pointInTime) await this.#parts.client.free(closePointInTime(this.dialect, this.#pointInTime));
-      });
-    }
-    return this.#opening;
+    return this.#point.open();
   }
 
   async search(body: SearchBody, parsing: Parsing = {}): Promise<Answer> {
-    const pit = this.#pointInTime && { id: this.#pointInTime, keep_alive: KEEP_ALIVE };
+    const pit = this.#point.clause;
     this.#log.record(pit ? { ...body, pit: { ...pit, id: "…" } } : body);
     const path = `${pit ? "" : this.#path}/_search`;
-    return this.checker.send(body, this.#moment, (spelled) =>
+    return this.checker.send(body, this.#point.moment, (spelled) =>
       this.#ask({ method: "POST", path, query: parametersFor(parsing), body: { ...spelled, pit } }, parsing).catch(
         (error) => {
           // Opening one takes privileges on an alias or a data stream, but searching it takes them on its indices.
@@ -231,7 +211,8 @@ export class Searcher {
       if (id) await this.#parts.client.free(closeScroll(id));
     });
     const remember = (response: Response): void => {
-      if (!id && response._scroll_id) this.#owe(closeScroll(response._scroll_id));
+      if (!id && response._scroll_id)
+        this.context.owe({ source: this.source, request: closeScroll(response._scroll_id) });
       id = response._scroll_id ?? id;
     };
     return (parsing) => {
@@ -320,45 +301,6 @@ export class Searcher {
     return { ...this.#parts.traffic, documents: this.#documents, query_dsl, notes };
   }
 
-  async #open(): Promise<void> {
-    if (this.#parts.forbiddenPoints.has(this.#path))
-      return this.note("The cluster does not let these credentials search a point in time");
-    await Promise.allSettled(this.#preparing);
-    this.#moment = performance.now();
-    const call = { ...openPointInTime(this.dialect, this.#path), purpose: `open a point in time on [${this.#name}]` };
-    try {
-      // Not cancellable: without the answer there would be no id to close.
-      const opened = await this.#parts.client.json<Outcome & { id?: string; pit_id?: string }>(call, {
-        traffic: this.#parts.traffic,
-      });
-      this.#pointInTime = opened.id ?? opened.pit_id;
-      if (this.#pointInTime) this.#owe(closePointInTime(this.dialect, this.#pointInTime));
-      this.#pinnedShards = opened._shards?.total;
-      this.#checkComplete(opened);
-    } catch (error) {
-      if (refusedFor(error, /index_not_found|index_closed/)) await this.confirmSchema();
-      // Amazon answers 401 to a route that it does not offer.
-      if (!refusedWith(error, 400, 401, 403, 404, 405)) throw error;
-      this.note(`The cluster gave no point in time: ${error.detail}`);
-    }
-  }
-
-  /** A scan may wait long for another before it searches. */
-  async #renew(): Promise<void> {
-    if (!this.#pointInTime) return;
-    // For `match_none` a cluster may skip its shards.
-    const body = {
-      size: 0,
-      query: { ids: { values: ["none"] } },
-      pit: { id: this.#pointInTime, keep_alive: KEEP_ALIVE },
-    };
-    await this.#ask({ method: "POST", path: "/_search", body }, {});
-  }
-
-  #owe(request: Omit<Call, "purpose">): void {
-    this.context.owe({ source: this.source, request });
-  }
-
   async #ask(
     request: Omit<Call, "purpose"> & { readonly body: SearchBody },
     parsing: Parsing,
@@ -380,7 +322,7 @@ export class Searcher {
     const response = client.parse<Response>(call, plain?.envelope ?? bytes.toString(), parsing.verbatim);
     observe?.(response);
     this.context.scanned.add(bytes.length);
-    if (this.#pointInTime) this.#pointInTime = response.pit_id ?? this.#pointInTime;
+    if (this.#point.id) this.#point.id = response.pit_id ?? this.#point.id;
     if (!response.hits) throw client.notACluster(call);
     this.#checkComplete(response);
 
