@@ -5,6 +5,7 @@ import { readDefinitions } from "../api/definitions.ts";
 import { isAdmin } from "../api/identity.ts";
 import { go, linkTo, route } from "../route.ts";
 import { Button } from "../ui/button.tsx";
+import { SearchBox } from "../ui/fields.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Busy, Empty, Problem, Warnings } from "../ui/states.tsx";
 import { toast } from "../ui/toast.tsx";
@@ -120,13 +121,7 @@ export function CatalogPage({ kind, name }: { readonly kind?: string; readonly n
       <Warnings warnings={warnings} />
       <div class="columns">
         <nav class="card entries" aria-label="Catalog">
-          <input
-            type="search"
-            aria-label="Filter by name"
-            placeholder="Filter by name"
-            value={filter}
-            onInput={(event) => setFilter(event.currentTarget.value)}
-          />
+          <SearchBox label="Filter by name" value={filter} onChange={setFilter} />
           {GROUPS.filter(([group]) => isShown(group)).map(([group, title]) => (
             <Group key={group} kind={group} title={title} catalog={catalog} filter={filter} selected={selected} />
           ))}

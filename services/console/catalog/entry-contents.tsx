@@ -6,6 +6,7 @@ import { isAdmin } from "../api/identity.ts";
 import type { Cell, Rows } from "../api/queries.ts";
 import { Table } from "../results/table.tsx";
 import { Choice } from "../ui/button.tsx";
+import { SearchBox } from "../ui/fields.tsx";
 import { counted, exactText } from "../ui/format.ts";
 import { Busy, Empty, Problem, Warnings } from "../ui/states.tsx";
 import { useLoad } from "../ui/use-action.ts";
@@ -64,15 +65,7 @@ export function EntryContents({ entry, refreshes }: { readonly entry: Entry; rea
         {table && <Choice label="Contents" value={tab} options={TABS} onChange={setTab} />}
         {shown && <h3>{counted(shown.rows.length, tab === "history" ? "version" : "column")}</h3>}
         <span class="spacer" />
-        {tab === "columns" && (
-          <input
-            type="search"
-            aria-label="Find a column"
-            placeholder="Find a column"
-            value={typed}
-            onInput={(event) => setTyped(event.currentTarget.value)}
-          />
-        )}
+        {tab === "columns" && <SearchBox label="Find a column" value={typed} onChange={setTyped} />}
       </div>
       {error && <Problem title={`Its ${tab} could not be read`} error={error} />}
       {shown && <Warnings warnings={shown.warnings} />}

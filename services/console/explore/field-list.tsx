@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Column } from "../api/queries.ts";
 import { Button } from "../ui/button.tsx";
+import { SearchBox } from "../ui/fields.tsx";
 import { exactText, formatNumber } from "../ui/format.ts";
 import { Busy, Caution, Problem } from "../ui/states.tsx";
 import { useLoad } from "../ui/use-action.ts";
@@ -63,12 +64,11 @@ export function FieldList({ exploring, rows }: Props): VNode {
 
   return (
     <aside class="card entries fields" aria-label="Fields">
-      <input
-        type="search"
-        aria-label="Find a field"
+      <SearchBox
+        label="Find a field"
         placeholder={`Find among ${formatNumber(exploring.fields.size)} fields`}
         value={typed}
-        onInput={(event) => setTyped(event.currentTarget.value)}
+        onChange={setTyped}
       />
       {groups.map(
         ([title, fields, shown]) =>

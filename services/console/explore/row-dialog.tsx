@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import type { Cell } from "../api/queries.ts";
 import { Button, Choice } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
+import { SearchBox } from "../ui/fields.tsx";
 import { exactText } from "../ui/format.ts";
 import { copy } from "../ui/share.ts";
 import type { Exploring, Fields } from "./exploring.ts";
@@ -56,15 +57,7 @@ export function RowDialog({ exploring, rows, row, onOpen }: Props): VNode {
           Copy as JSON
         </Button>
         <span class="spacer" />
-        {tab === "fields" && (
-          <input
-            type="search"
-            aria-label="Find a field or a value"
-            placeholder="Find a field or a value"
-            value={typed}
-            onInput={(event) => setTyped(event.currentTarget.value)}
-          />
-        )}
+        {tab === "fields" && <SearchBox label="Find a field or a value" value={typed} onChange={setTyped} />}
       </div>
       {tab === "around" && time ? (
         <RowsAround exploring={exploring} row={row} time={time} onOpen={open} />

@@ -80,3 +80,22 @@ export function CheckField(props: { label: string; checked: boolean; onChange: (
     </label>
   );
 }
+
+/** Narrows a list as the user types. */
+export function SearchBox(props: {
+  label: string;
+  placeholder?: string;
+  value: string;
+  onChange: (value: string) => void;
+}): VNode {
+  const { label, placeholder = label, value, onChange } = props;
+  return (
+    <input
+      type="search"
+      aria-label={label}
+      placeholder={placeholder}
+      value={value}
+      onInput={(event) => onChange(event.currentTarget.value)}
+    />
+  );
+}
